@@ -12,22 +12,18 @@ from scipy.cluster import vq as _scipy
 from scipy.cluster.vq import ClusterError as ClusterError
 from scipy.cluster.vq import py_vq as py_vq
 
+from ._core.codebook import Codebook
 from ._core.observations import Observations
 from ._core.residuals import residuals
 from ._core.seeding import spread_seeds
-from ._inputs.arrays import as_floats, extent_of, names_of
+from ._inputs.arrays import as_floats, check_table_shape, extent_of, names_of
 from ._inputs.memory import require_memory
 from ._inputs.options import as_count, as_number, as_workers, look_up
-from ._inputs.partitions import Sample, as_centers, as_rows, as_sample
+from ._inputs.partitions import VALUE_LIMIT, Sample, as_centers, as_sample
 from ._inputs.seeds import as_generator
 from ._interruptible import thin_svd
 from ._thread_limits import one_thread
-from .methods.partitioning.nearest import (
-    column_moments,
-    nearest_labels,
-    own_distances,
-    track_clusters,
-)
+from .methods.partitioning.nearest import assign_once, column_moments, track_clusters
 from .methods.partitioning.seeds import as_cluster_count
 
 __all__ = list(_scipy.__all__)
@@ -82,17 +78,23 @@ def vq(
     workers = as_workers(workers)
     values = as_floats(obs, "obs", keep_float32=True)
     book = as_floats(code_book, "code_book", keep_float32=True)
-    centers = _code_book(book, "code_book", values)
+    rows, centers = _columns(values), _shaped_book(book, "code_book", values)
+    codebook = Codebook(centers.astype(float, copy=False))
+    if codebook.magnitude > VALUE_LIMIT:
+        as_centers(centers, "code_book", None, rows.shape[1])
+    if len(rows):
+        sample = Sample(Observations(rows), names_of(obs), "obs", workers)
+        state = assign_once(sample, codebook, workers)
+        codes, distances = state.labels, state.distances()
+    else:
+        codes, distances = np.empty(0, np.int32), np.empty(0)
+    if obs is values and code_book is book and values.itemsize == 8:
+        return codes, distances
     given = np.promote_types(_given_type(obs, values), _given_type(code_book, book))
-    code_type = np.int32 if given.kind == "f" else np.intp
-    distance_type = np.float32 if given == np.float32 else np.float64
-    if len(values) == 0:
-        return np.empty(0, code_type), np.empty(0, distance_type)
-    sample = as_rows(_columns(values), workers, name="obs")
-    sample.names = names_of(obs)
-    codes = nearest_labels(sample, centers, workers)
-    distances = own_distances(sample.data, centers, codes, True, workers)
-    return codes.astype(code_type, copy=False), distances.astype(distance_type, copy=False)
+    return (
+        codes if given.kind == "f" else codes.astype(np.intp),
+        distances.astype(np.float32) if given == np.float32 else distances,
+    )
 
 
 def kmeans(
@@ -258,19 +260,28 @@ def _observations(obs: Any, name: str, workers: int) -> tuple[np.ndarray, Sample
 
 
 def _code_book(book: np.ndarray, name: str, values: np.ndarray) -> np.ndarray:
+    centers = _shaped_book(book, name, values)
+    return as_centers(centers, name, None, centers.shape[1])
+
+
+def _shaped_book(book: np.ndarray, name: str, values: np.ndarray) -> np.ndarray:
+    """A table of codes that suits the observations. Its values have not been read."""
     if book.ndim != values.ndim or book.ndim not in (1, 2):
         raise ValueError(
             f"{name} and the observations should have the same rank, 1 or 2, "
             f"but have shapes {book.shape} and {values.shape}"
         )
-    return as_centers(_columns(book), name, None, _columns(values).shape[1])
+    centers = _columns(book)
+    if book.shape[1:] != values.shape[1:] or not book.size:
+        check_table_shape(_columns(values), "the observations", 0)
+        as_centers(centers, name, None, _columns(values).shape[1])
+    return centers
 
 
 def _given_type(given: Any, values: np.ndarray) -> np.dtype:
-    if given is values:
-        return values.dtype
-    dtype = np.asarray(given).dtype if isinstance(given, np.ndarray | list) else values.dtype
-    return dtype if dtype.kind in "biuf" else values.dtype
+    if isinstance(given, np.ndarray | list) and (dtype := np.asarray(given).dtype).kind in "biuf":
+        return dtype
+    return values.dtype
 
 
 def _rounded(sample: Sample, book: np.ndarray) -> np.ndarray:

@@ -65,6 +65,24 @@ def test_many_passes_over_several_stretches(n, d, k, offset):
         centers = state.totals.means()[0]
 
 
+@pytest.mark.parametrize(("d", "k", "dtype"), [(96, 160, "f4"), (107, 139, "f8")])
+@pytest.mark.parametrize("shape", ["uniform", "binary", "pairs", "outlier", "hubs", "far"])
+def test_bounds_of_pairs_survive_steps_ties_and_leaps(shape, d, k, dtype):
+    X, rng = table(shape, 2101, d).astype(dtype), R(2)
+    centers, ages = X[rng.choice(len(X), k, replace=False)].astype(float), []
+    state = track_clusters(as_sample(X, 2), centers, 2)
+    for step in range(24):
+        expected = ce.distance.cdist(X, centers, "sqeuclidean").argmin(axis=1)
+        assert_array_equal(state.assign(centers), expected)
+        ages.append(state.bounds_age)
+        means, sizes = state.totals.means()
+        centers = np.where(sizes[:, None] > 0, means, centers)
+        centers += rng.normal(size=centers.shape) * np.median(abs(X - X[0])) / 200
+        centers[step] = [centers[-1], X[step], 100 * X[step]][step % 3]
+    if shape == "uniform":
+        assert max(ages) > 3
+
+
 @pytest.mark.parametrize("d", [1, 2, 3, 4, 7, 8, 9, 40])
 def test_predict_is_exact_at_near_ties(d):
     rng = R(d)

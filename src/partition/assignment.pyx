@@ -7,7 +7,9 @@ Three filters stand before the exact distances of `Codebook`, and none can chang
    cluster's centre can take them (Phillips 2002).
 3. Those centres are screened in float32, and only rows left in doubt are measured exactly.
 
-The rows are read in place. The bounds and queues take 12 bytes a row, whatever k is.
+Where the second rules out little, a bound for each row and centre may take its place.
+
+The rows are read in place. Slack and queues take 12 bytes a row, and those bounds at most 256 MB.
 """
 
 cimport cython
@@ -18,12 +20,16 @@ from libc.string cimport memset
 import numpy as np
 
 from .arena cimport Arena
+from .bounds_plan cimport limit_bounds, plan_bounds, review_bounds
 from .cluster_totals cimport Totals
 from .codebook cimport Codebook, squared_gap
 from .examination cimport (
-    EXACT_COST, HUBS, MAX_PIECE, Outcome, Piece, Shared, Workspace, examine, examine_by_hubs,
+    EXACT_COST, HUBS, MAX_PIECE, Outcome, Piece, Shared, Workspace, examine, examine_by_bounds,
+    examine_by_hubs,
 )
 from .observations cimport Observations
+from .pair_bounds cimport bounded_rows
+from .residuals cimport residual_blocks, sum_residuals
 from .screen cimport PANEL, TILE, Shortlist, enlist, precision_for
 from .threads cimport Team, blocks_of
 
@@ -31,9 +37,14 @@ cdef enum:
     ROWS_PER_CLUSTER = 512  # in a stretch: enough to fill tiles and repay each shortlist
     SORT_COST = 200         # of grouping one row by cluster, in screened coordinates
 
+cdef enum:  # the centres that a stretch's queued rows meet
+    EVERYONE
+    GROUPED  # those near their cluster's
+    BOUNDED  # those that their own bounds let through
+
 cdef struct Plan:
     Py_ssize_t queued
-    bint grouped
+    int route
 
 
 cdef void queue_stretch(void* context, Py_ssize_t stretch, int thread) noexcept nogil:
@@ -52,18 +63,24 @@ cdef void queue_rows(Assignment self, Py_ssize_t stretch) noexcept nogil:
     cdef int32_t* ungrouped = self.former + base
     cdef Plan* plan = <Plan*>self.plans + stretch
     cdef float left
+    cdef Py_ssize_t bounded = min(count, bounded_rows(&(<Shared*>self.shared).bounds) - base)
+    if bounded > 0:  # all of these are queued, so that they fill the tiles of their bounds
+        memset(slack, 0, bounded * sizeof(float))
     for i in range(count):
         left = (slack[i] - decay[owners[i]]) * <float>0.9999997  # rounded down
         slack[i] = left
         ungrouped[queued] = <int32_t>i
         queued += left <= 0
-    plan.queued = queued
-    # Each cluster's shortlist costs k exact distances, and half a tile goes unfilled.
-    plan.grouped = (
+    plan[0] = Plan(queued, EVERYONE)
+    if bounded > 0:
+        plan.route = BOUNDED
+    elif (
+        # Each cluster's shortlist costs k exact distances, and half a tile goes unfilled.
         queued * self.local_cost + k * (EXACT_COST * k + PANEL * self.local_cost)
         + queued * <double>SORT_COST / (self.data.d + 4) < queued * self.global_cost
-    )
-    if not plan.grouped:
+    ):
+        plan.route = GROUPED
+    if plan.route != GROUPED:
         for i in range(queued):
             queue[i] = ungrouped[i]
         return
@@ -88,7 +105,7 @@ cdef void examine_piece(Assignment self, Py_ssize_t index, int thread) noexcept 
     cdef Py_ssize_t first = index * self.piece, stretch = first // self.stretch
     cdef Py_ssize_t base = stretch * self.stretch, skipped = first - base
     cdef Plan* plan = <Plan*>self.plans + stretch
-    cdef Piece piece = Piece(base, work.rows, NULL, 0, Outcome(0, 0, False))
+    cdef Piece piece = Piece(base, work.rows, NULL, 0, Outcome(0, 0, 0, False))
     cdef Py_ssize_t r, cluster, stop, start = 0
     piece.count = min(self.piece, plan.queued - skipped)
     if self.queue:
@@ -100,7 +117,9 @@ cdef void examine_piece(Assignment self, Py_ssize_t index, int thread) noexcept 
     work.rest -= 1
     if (<Shared*>self.shared).hubs.count and work.rest < 0:
         examine_by_hubs(self, work, &piece)
-    elif not plan.grouped:
+    elif first < bounded_rows(&(<Shared*>self.shared).bounds):
+        examine_by_bounds(self, work, &piece)
+    elif plan.route != GROUPED:
         examine(self, work, &piece, 0, piece.count, -1)
     elif piece.count > 0:
         for cluster in range(self.book.k):
@@ -187,31 +206,36 @@ cdef void charge_drift(Assignment self) noexcept nogil:
             (self.drift[j] + (second if self.drift[j] == first else first)) * gain * 1.000001
             + 1e-30
         )
-        self.drift[j] = 0
 
 
 cdef Py_ssize_t take_stock(Assignment self) noexcept nogil:
     """Count the moves, and learn what a row has cost with grouping and without."""
     cdef Outcome* outcomes = <Outcome*>self.outcomes
     cdef Plan* plans = <Plan*>self.plans
-    cdef double[2] costs = [0, 0]
-    cdef double[2] rows = [0, 0]
+    cdef double[3] costs = [0, 0, 0]
+    cdef double[3] rows = [0, 0, 0]
     cdef Py_ssize_t index, moved = 0
     for index in range(blocks_of(self.data.n, self.piece)):
         moved += outcomes[index].moved
         self.out_of_range |= outcomes[index].out_of_range
-        costs[plans[index * self.piece // self.stretch].grouped] += outcomes[index].cost
+        costs[plans[index * self.piece // self.stretch].route] += outcomes[index].cost
     for index in range(blocks_of(self.data.n, self.stretch)):
-        rows[plans[index].grouped] += plans[index].queued
-    if rows[0]:
-        self.global_cost = costs[0] / rows[0]
-    # An estimate that is not being tested fades, so that grouping is tried again now and then.
-    self.local_cost = costs[1] / rows[1] if rows[1] else 0.97 * self.local_cost
+        rows[plans[index].route] += plans[index].queued
+    if (<Shared*>self.shared).bounds.age:
+        review_bounds(self)
+    if rows[EVERYONE]:
+        self.global_cost = costs[EVERYONE] / rows[EVERYONE]
+    if rows[GROUPED]:
+        self.local_cost = costs[GROUPED] / rows[GROUPED]
+    elif not rows[BOUNDED]:
+        self.local_cost *= 0.97  # so that grouping is tried again now and then
     return moved
 
 
 cdef Shortlist new_shortlist(Arena arena, Py_ssize_t k, Py_ssize_t d) except *:
-    return Shortlist(0, arena.floats(k), arena.floats(k * d), arena.floats(k), 1e18)
+    cdef float* directions = arena.floats(k * d + PANEL)
+    memset(directions + k * d, 0, PANEL * sizeof(float))  # read as the last one's padding
+    return Shortlist(0, arena.floats(k), directions, arena.floats(k), 1e18)
 
 
 cdef int run_update(void* context) except -1 nogil:
@@ -251,12 +275,15 @@ cdef class Assignment:
         self.outcomes = arena.take(blocks_of(n, self.piece) * sizeof(Outcome))
         self.plans = arena.take(blocks_of(n, self.stretch) * sizeof(Plan))
         for stretch in range(blocks_of(n, self.stretch)):
-            (<Plan*>self.plans)[stretch] = Plan(min(self.stretch, n - stretch * self.stretch), 0)
+            (<Plan*>self.plans)[stretch] = Plan(
+                min(self.stretch, n - stretch * self.stretch), EVERYONE
+            )
         frexp(magnitude, &exponent)
         self.shared = arena.take(sizeof(Shared))
         (<Shared*>self.shared).precision = precision_for(d, k, ldexp(1, 30 - exponent))
         (<Shared*>self.shared).everyone = new_shortlist(arena, k, d)
         (<Shared*>self.shared).hubs = new_shortlist(arena, HUBS, d)
+        limit_bounds(self)
         self.workspaces = arena.take(self.team.size * sizeof(Workspace))
         for thread in range(self.team.size):
             work = <Workspace*>self.workspaces + thread
@@ -269,6 +296,11 @@ cdef class Assignment:
             self.queue, self.former = <int32_t*>arena.floats(n), <int32_t*>arena.floats(n)
             self.ends = <int32_t*>arena.floats(blocks_of(n, self.stretch) * k)
 
+    @property
+    def bounds_age(self):
+        """How many passes have shared the present bounds of pairs; 0 if there are none."""
+        return (<Shared*>self.shared).bounds.age
+
     def assign(self, const double[:, ::1] centers=None):
         """Bring the labels up to date, having moved to `centers` if they are given."""
         cdef Py_ssize_t j
@@ -278,6 +310,15 @@ cdef class Assignment:
                 self.place(j, &centers[j, 0])
             self.team.lead(run_update, <void*>self)
         return self.labels
+
+    def distances(self):
+        """Each row's distance from its centre."""
+        out = np.empty(self.data.n)
+        cdef double[::1] view = out
+        cdef double* sums = self.arena.doubles(residual_blocks(self.data))
+        with nogil:
+            sum_residuals(self.data, self.book.rows, self.owners, True, &view[0], sums, self.team)
+        return out
 
     cdef void place(self, Py_ssize_t j, const double* center) noexcept nogil:
         self.drift[j] += sqrt(squared_gap(center, self.book.rows + j * self.book.d, self.book.d))
@@ -289,6 +330,8 @@ cdef class Assignment:
         list_everyone(self)
         if self.queue:
             charge_drift(self)
+            plan_bounds(self)
+            memset(self.drift, 0, self.book.k * sizeof(double))
         elif self.book.k >= 5 * HUBS and min(self.piece, self.data.n) >= TILE * HUBS:
             list_hubs(self)
         if self.passes:

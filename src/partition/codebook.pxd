@@ -6,6 +6,7 @@ from .arena cimport Arena
 @cython.final
 cdef class Codebook:
     cdef readonly Py_ssize_t k, d
+    cdef readonly double magnitude  # the greatest that was given; infinite if any was NaN
     cdef Py_ssize_t width  # k, rounded up to whole vectors
     cdef double* rows      # (k, d)
     cdef double* columns   # (d, width); the padding is infinite

@@ -5,7 +5,7 @@ order, with ties going to the lowest index.
 """
 
 cimport cython
-from libc.math cimport INFINITY
+from libc.math cimport INFINITY, fabs, isnan
 
 import numpy as np
 
@@ -50,6 +50,10 @@ cdef class Codebook:
                 self.columns[f * self.width + j] = INFINITY
         for j in range(self.k):
             self.place(j, &centers[j, 0])
+        for j in range(self.k * self.d):
+            self.magnitude = INFINITY if isnan(self.rows[j]) else max(
+                self.magnitude, fabs(self.rows[j])
+            )
 
     def centers(self):
         """A new (k, d) array."""

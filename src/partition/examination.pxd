@@ -1,11 +1,12 @@
 # Label one piece of an Assignment's queued rows: shortlist, screen, and settle the doubts exactly.
 
 from libc.math cimport INFINITY, sqrt
-from libc.stdint cimport int32_t, uint8_t
+from libc.stdint cimport int16_t, int32_t, uint8_t
 from libc.string cimport memset
 
 from .assignment cimport Assignment
 from .observations cimport Observations, row_of
+from .pair_bounds cimport Bounds, Pairs, fill_bounds, load_rows, screen_pairs
 from .screen cimport (
     PANEL, TILE, Precision, Shortlist, Tile, enlist, find_winners, load_panel, measure_tile, screen,
 )
@@ -23,6 +24,7 @@ cdef enum:
 
 cdef struct Outcome:
     Py_ssize_t moved
+    Py_ssize_t threats
     double cost  # in centres screened
     bint out_of_range
 
@@ -31,9 +33,11 @@ cdef struct Shared:
     Shortlist hubs  # none, unless there is one pass and many centres
     Py_ssize_t hub_centers[HUBS]
     Precision precision
+    Bounds bounds
 
 cdef struct Workspace:
     Tile tile
+    Pairs pairs
     Shortlist neighbours
     double* spacing  # squared distances from one centre to all
     double* squares
@@ -154,10 +158,38 @@ cdef inline void examine(
             # Four would do. More leaves the rows some slack, and suits the next tiles too.
             widen(state, work, origin, covered, 5.5 * radius)
             covered = 5.5 * radius
-        screen(&work.tile, d, shortlist, &shared.precision)
+        screen(&work.tile, d, shortlist, &shared.precision, NULL)
         settle(state, work, piece, start, count)
         piece.outcome.cost += count * shortlist.count
         start += count
+
+
+cdef inline void examine_by_bounds(Assignment state, Workspace* work, Piece* piece) noexcept nogil:
+    """Label a piece's consecutive rows with the help of their bounds, or while making them."""
+    cdef Shared* shared = <Shared*>state.shared
+    cdef Precision* precision = &shared.precision
+    cdef Py_ssize_t count, start = 0, i = piece.base + piece.rows[0], d = state.data.d
+    cdef Py_ssize_t k = state.book.k
+    cdef double gain = precision.gain
+    cdef int16_t* table
+    while start < piece.count:
+        count, table = min(<Py_ssize_t>TILE, piece.count - start), shared.bounds.table + i * k
+        if shared.bounds.age == 1:
+            load_tile(state.data, &work.tile, piece, start, count, state.origin, gain)
+            measure_tile(&work.tile, d)
+            screen(&work.tile, d, &shared.everyone, precision, work.pairs.scores)
+            fill_bounds(&shared.bounds, table, work.pairs.scores, k, &work.tile, precision)
+        else:
+            if state.data.doubles:
+                load_rows(state.data.doubles + i * d, d, count, state.origin, gain, &work.pairs)
+            else:
+                load_rows(state.data.floats + i * d, d, count, state.origin, gain, &work.pairs)
+            piece.outcome.threats += screen_pairs(
+                &shared.bounds, table, state.owners + i, count, d, &work.pairs, &work.tile,
+                &shared.everyone, precision,
+            )
+        settle(state, work, piece, start, count)
+        start, i = start + count, i + count
 
 
 cdef inline void examine_by_hubs(Assignment state, Workspace* work, Piece* piece) noexcept nogil:
@@ -170,7 +202,7 @@ cdef inline void examine_by_hubs(Assignment state, Workspace* work, Piece* piece
     while start < piece.count:
         count = min(<Py_ssize_t>TILE, piece.count - start)
         load_tile(state.data, &work.tile, piece, start, count, state.origin, shared.precision.gain)
-        find_winners(&work.tile, d, &shared.hubs)
+        find_winners(&work.tile, d, &shared.hubs, NULL)
         for r in range(count):
             hubs[start + r] = <uint8_t>work.tile.winners[r]
             ends[hubs[start + r]] += 1

@@ -148,7 +148,8 @@ cdef inline float measure_tile(Tile* tile, Py_ssize_t d) noexcept nogil:
 
 
 cdef inline inlined score(
-    Tile* tile, Py_ssize_t lane, Py_ssize_t d, Shortlist* shortlist, Py_ssize_t start, int count
+    Tile* tile, Py_ssize_t lane, Py_ssize_t d, Shortlist* shortlist, Py_ssize_t start, int count,
+    float* kept,
 ) noexcept nogil:
     """Try `count` centres on one vector of each panel."""
     cdef const float* directions = shortlist.directions + start * d
@@ -170,6 +171,8 @@ cdef inline inlined score(
         winner = f_load(tile.winners + at)
         for c in range(count):
             e = scores[p][c]
+            if kept:
+                f_store(kept + (start + c) * TILE + at, e)
             winner = f_select(f_lt(e, best), f_all(shortlist.names[start + c]), winner)
             second, best = f_min(second, f_max(e, best)), f_min(e, best)
         f_store(tile.best + at, best)
@@ -177,46 +180,72 @@ cdef inline inlined score(
         f_store(tile.winners + at, winner)
 
 
-cdef inline inlined score_all(Tile* tile, Py_ssize_t d, Shortlist* shortlist) noexcept nogil:
+cdef inline inlined score_all(
+    Tile* tile, Py_ssize_t d, Shortlist* shortlist, float* kept
+) noexcept nogil:
     cdef Py_ssize_t v, start, count = shortlist.count
     for v in range(PANEL // FLANES):
         start = 0
         while start + 6 <= count:
-            score(tile, v * FLANES, d, shortlist, start, 6)
+            score(tile, v * FLANES, d, shortlist, start, 6, kept)
             start += 6
         if start + 4 <= count:
-            score(tile, v * FLANES, d, shortlist, start, 4)
+            score(tile, v * FLANES, d, shortlist, start, 4, kept)
             start += 4
         if start + 2 <= count:
-            score(tile, v * FLANES, d, shortlist, start, 2)
+            score(tile, v * FLANES, d, shortlist, start, 2, kept)
             start += 2
         if start < count:
-            score(tile, v * FLANES, d, shortlist, start, 1)
+            score(tile, v * FLANES, d, shortlist, start, 1, kept)
 
 
-cdef inline void find_winners(Tile* tile, Py_ssize_t d, Shortlist* shortlist) noexcept nogil:
+cdef inline void find_winners(
+    Tile* tile, Py_ssize_t d, Shortlist* shortlist, float* kept
+) noexcept nogil:
+    """Unless `kept` is NULL, it gets every score, centre by centre."""
     cdef Py_ssize_t r
     for r in range(TILE):
         tile.best[r], tile.second[r], tile.winners[r] = 1e37, 1e37, 0
-    if d == 2:
-        score_all(tile, 2, shortlist)
+    if d == 2 and not kept:
+        score_all(tile, 2, shortlist, NULL)
     else:
-        score_all(tile, d, shortlist)
+        score_all(tile, d, shortlist, kept)
 
 
-cdef inline void screen(
-    Tile* tile, Py_ssize_t d, Shortlist* shortlist, Precision* precision
-) noexcept nogil:
-    """Set the winners and slack of a loaded and measured tile."""
-    cdef fvec norms, upper, lower, zero = f_all(0), floor = f_all(precision.floor)
-    # The extra γ, at least 18 roundings, pays for the arithmetic of the bounds themselves.
-    cdef fvec over = f_all(1 + 6 * precision.gamma), under = f_all(1 - 2 * precision.gamma)
+cdef inline fvec at_least(fvec scores, fvec norms, Precision* precision) noexcept nogil:
+    """Bound the distances that have these scores.
+
+    The extra γ, at least 18 roundings, pays for the arithmetic of the bounds themselves.
+    """
+    cdef fvec under = f_all(1 - 2 * precision.gamma)
+    return f_sqrt(f_max(f_all(0), (scores + norms * under) * under - f_all(precision.floor)))
+
+
+cdef inline fvec at_most(fvec scores, fvec norms, Precision* precision) noexcept nogil:
+    cdef fvec over = f_all(1 + 6 * precision.gamma)
+    return f_sqrt(f_max(f_all(0), scores + norms * over) * over + f_all(precision.floor))
+
+
+cdef inline void set_slack(Tile* tile, const float* others, Precision* precision) noexcept nogil:
+    """From the two least scores, and each row's lower bound on the centres that have none."""
+    cdef fvec norms, lower
     cdef Py_ssize_t at, v
-    find_winners(tile, d, shortlist)
     for v in range(TILE // FLANES):
         at = v * FLANES
         norms = f_load(tile.norms + at)
-        upper = f_sqrt(f_max(zero, f_load(tile.best + at) + norms * over) * over + floor)
-        lower = f_sqrt(f_max(zero, (f_load(tile.second + at) + norms * under) * under - floor))
-        lower = f_min(lower, f_all(shortlist.beyond) * under - f_sqrt(norms * over + floor))
-        f_store(tile.slack + at, lower - upper)
+        lower = f_min(at_least(f_load(tile.second + at), norms, precision), f_load(others + at))
+        f_store(tile.slack + at, lower - at_most(f_load(tile.best + at), norms, precision))
+
+
+cdef inline void screen(
+    Tile* tile, Py_ssize_t d, Shortlist* shortlist, Precision* precision, float* kept
+) noexcept nogil:
+    """Set the winners and slack of a loaded and measured tile."""
+    cdef fvec beyond = f_all(shortlist.beyond * (1 - 2 * precision.gamma))
+    cdef float others[TILE]
+    cdef Py_ssize_t at, v
+    find_winners(tile, d, shortlist, kept)
+    for v in range(TILE // FLANES):
+        at = v * FLANES
+        f_store(others + at, beyond - at_most(f_all(0), f_load(tile.norms + at), precision))
+    set_slack(tile, others, precision)

@@ -8,9 +8,11 @@ from ..._core.codebook import Codebook
 from ..._core.lloyd import start_clusters
 from ..._core.observations import Observations
 from ..._core.residuals import residuals
-from ..._inputs.arrays import Names, describe_position, extent_of
+from ..._inputs.arrays import Names, describe_position
 from ..._inputs.memory import require_memory
 from ..._inputs.partitions import VALUE_LIMIT, Sample, check_magnitude
+
+_TINY = 1 / VALUE_LIMIT
 
 
 def track_clusters(sample: Sample, centers: np.ndarray, workers: int) -> Assignment:
@@ -18,23 +20,23 @@ def track_clusters(sample: Sample, centers: np.ndarray, workers: int) -> Assignm
     require_memory(
         32.0 * (sample.data.n + centers.size), "K-means", "A Dask array needs none for each row."
     )
-    magnitude = max(sample.magnitude, extent_of(centers).magnitude)
-    return Assignment(sample.data, Codebook(centers), magnitude, True, workers)
+    book = Codebook(centers)
+    return Assignment(sample.data, book, max(sample.magnitude, book.magnitude), True, workers)
+
+
+def assign_once(sample: Sample, book: Codebook, workers: int) -> Assignment:
+    """One pass. The rows need not have been checked: it notices values that are not finite."""
+    tiny = book.magnitude < _TINY
+    state = Assignment(sample.data, book, _TINY if tiny else book.magnitude, False, workers)
+    state.assign()
+    if state.out_of_range or tiny:
+        check_magnitude(max(book.magnitude, sample.magnitude), sample.name)
+    return state
 
 
 def nearest_labels(sample: Sample, centers: np.ndarray, workers: int) -> np.ndarray:
-    """Each row's nearest centre, as int32. Ties go to the lowest index.
-
-    The rows need not have been checked: the pass itself notices values that are not finite.
-    """
-    magnitude = extent_of(centers).magnitude
-    state = Assignment(
-        sample.data, Codebook(centers), max(magnitude, 1 / VALUE_LIMIT), False, workers
-    )
-    labels = state.assign()
-    if state.out_of_range or magnitude < 1 / VALUE_LIMIT:
-        check_magnitude(max(magnitude, sample.magnitude), sample.name)
-    return labels
+    """Each row's nearest centre, as int32. Ties go to the lowest index."""
+    return assign_once(sample, Codebook(centers), workers).labels
 
 
 def seeded_labels(sample: Sample, seeds: np.ndarray, workers: int) -> np.ndarray:
