@@ -21,6 +21,7 @@ from .threads cimport Team, blocks_of
 cdef enum:
     BLOCK = 256  # rows, and columns, of a tile
     STRIP = 16   # rows of a tile that exist at once: 32 kB, for the first-level cache
+    STEP = 64    # rows in each step of the staircase that covers half of a diagonal tile
     PITCH = BLOCK + 8  # a masked load may pass the end of a row by a vector
 
 cdef struct Sweep:
@@ -122,13 +123,13 @@ cdef void note_extremes(
                 extremes[2 * p] = min(extremes[2 * p], least)
 
 
-cdef void sweep_tile(
-    Sweep* s, Py_ssize_t row_block, Py_ssize_t column_block, int thread
+cdef void sweep_part(
+    Sweep* s, Py_ssize_t top, Py_ssize_t bottom, Py_ssize_t left, Py_ssize_t right, bint mirrored,
+    int thread,
 ) noexcept nogil:
-    cdef Py_ssize_t left = column_block * BLOCK, right = min(left + BLOCK, s.n)
-    cdef Py_ssize_t top = row_block * BLOCK, bottom = min(top + BLOCK, s.n), width = right - left
-    cdef Py_ssize_t height, r, atom, start, stop
-    cdef bint mirrored = row_block != column_block and s.first <= column_block < s.last
+    """Some rows and columns of one tile. If `mirrored`, they serve the columns' sums too."""
+    cdef Py_ssize_t row_block = top // BLOCK, width = right - left, height, r, atom, start, stop
+    cdef bint diagonal = top == left
     cdef double* strip = s.strips + thread * STRIP * PITCH
     cdef double* rows[STRIP]
     cdef double unwanted[BLOCK]
@@ -140,7 +141,7 @@ cdef void sweep_tile(
     while top < bottom:
         height = min(<Py_ssize_t>STRIP, bottom - top)
         (<Source>s.source).fill(s.order + top, height, left, right, rows)
-        if row_block == column_block:
+        if diagonal:
             for r in range(height):
                 rows[r][top + r] = 0
         add_rows(s, strip, top, height, left, right)
@@ -149,7 +150,7 @@ cdef void sweep_tile(
             stop = min(s.starts[atom + 1], top + height) - top
             squares += add_columns(
                 strip + start * PITCH, stop - start, width,
-                sums_of(s, column_block, atom) if mirrored else &unwanted[0],
+                sums_of(s, left // BLOCK, atom) + left % BLOCK if mirrored else &unwanted[0],
             )
             if s.extremes != NULL:
                 note_extremes(
@@ -158,6 +159,22 @@ cdef void sweep_tile(
                 )
         top += height
     s.squares[row_block] += squares if mirrored else squares / 2
+
+
+cdef void sweep_tile(
+    Sweep* s, Py_ssize_t row_block, Py_ssize_t column_block, int thread
+) noexcept nogil:
+    cdef Py_ssize_t left = column_block * BLOCK, right = min(left + BLOCK, s.n)
+    cdef Py_ssize_t top = row_block * BLOCK, bottom = min(top + BLOCK, s.n)
+    if row_block != column_block:
+        sweep_part(s, top, bottom, left, right, s.first <= column_block < s.last, thread)
+        return
+    while top < right:
+        bottom = min(top + STEP, right)
+        sweep_part(s, top, bottom, top, bottom, False, thread)
+        if bottom < right:
+            sweep_part(s, top, bottom, bottom, right, True, thread)
+        top = bottom
 
 
 cdef void sweep_inside(void* context, Py_ssize_t task, int thread) noexcept nogil:
