@@ -203,3 +203,15 @@ def test_large_data_show_progress_and_state_each_sample(capsys):
 def test_bad_input(X, options, error, message):
     with pytest.raises(error, match=message):
         quick(X, **options)
+
+
+def test_the_data_are_clustered_once_when_the_test_overrules_a_rule():
+    X, calls = R(0).normal(size=(90, 2)) + 12 * np.repeat(np.eye(3, 2), 30, axis=0), []
+
+    def ward(data, k):
+        calls.append(k)
+        return ce.agglomerate(data)
+
+    assert ce.choose_k(X, rules="beale").k == 1
+    result = ce.analyze(X, method=ward, rules="beale", n_resamples=19, n_splits=0)
+    assert (result.k, result.choice.ks[0], len(calls)) == (3, 1, 1)

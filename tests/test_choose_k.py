@@ -280,3 +280,11 @@ def test_the_result_is_frozen_and_pickles():
 def test_bad_arguments(arguments, error, message):
     with pytest.raises(error, match=message):
         ce.choose_k(B, **arguments)
+
+
+def test_rules_see_the_metrics_options_beside_a_callable():
+    X = R(0).normal(size=(30, 3))
+    labels, measure = np.arange(30) % 2, {"metric": "minkowski", "p": 1}
+    choice = ce.choose_k(X, lambda data, k, p: labels, ks=[2], rules="silhouette", **measure)
+    expected = ce.criteria.silhouette(X, labels, metric="cityblock")
+    assert choice.values.loc[2, "silhouette"] == pytest.approx(expected)

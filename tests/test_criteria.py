@@ -178,3 +178,11 @@ def test_ranks_past_the_limit_are_refused():
     X = R(0).random((200_000, 1))
     with pytest.raises(MemoryError, match="sample of the rows"):
         criteria.gamma(X, X[:, 0] < 0.5)
+
+
+def test_s_dbw_is_the_same_in_blocks(monkeypatch):
+    X = R(0).normal(size=(300, 2))
+    labels = ce.kmeans(X, 5, rng=0)
+    whole = ce.criteria.s_dbw(X, labels)
+    monkeypatch.setattr("cluster_ext.stopping.indices.centroids._DISTANCES_AT_A_TIME", 1)
+    assert ce.criteria.s_dbw(X, labels) == whole

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from matplotlib.figure import Figure
+from matplotlib.text import Text
 from scipy.cluster import hierarchy
 from scipy.spatial.distance import pdist, squareform
 from sklearn.metrics import silhouette_samples
@@ -196,3 +197,16 @@ def test_bad_input(ax):
         ce.plot.trees(np.r_[B, B], ax=ax)
     with pytest.raises(TypeError, match="one matplotlib Axes"):
         ce.plot.heatmap(T, ax=Figure().subplots(2))
+
+
+@pytest.mark.parametrize(
+    "name", ["castles", "heatmap", "ordination", "profiles", "silhouette", "trees"]
+)
+def test_a_partition_stands_for_its_labels(name):
+    X = R(0).normal(size=(12, 3))
+    partition = ce.kmeans(X, 3, rng=0)
+    ours, plain = (
+        getattr(ce.plot, name)(X, labels, ax=Figure().add_subplot())
+        for labels in (partition, partition.labels)
+    )
+    assert list(map(str, ours.findobj(Text))) == list(map(str, plain.findobj(Text)))

@@ -112,3 +112,12 @@ def test_compare_methods():
 def test_bad_input(call, message):
     with pytest.raises((TypeError, ValueError), match=message):
         call()
+
+
+def test_a_callable_metric_gets_its_options():
+    def power_sum(u, v, power):
+        return (abs(u - v) ** power).sum()
+
+    X, settings = R(0).normal(size=(30, 3)), {"n_splits": 5, "rng": 0, "ties": "sas"}
+    found = ce.replicate(X, 3, "average", metric=power_sum, power=1, **settings)
+    assert repr(found) == repr(ce.replicate(X, 3, "average", metric="cityblock", **settings))

@@ -10,14 +10,11 @@ from ..distance import cdist
 from ..measures.pairs import MetricLike
 from ..methods.dispatch import Clusterer
 from ..methods.partitioning import Partition, kmeans
+from ..stopping.scatter import centroids
 from ..vq import vq
 
 _DISTANCES_AT_A_TIME = 2**22
 _EUCLIDEAN = {"metric": "euclidean"}
-
-
-def centroids(X: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    return np.array([X[labels == label].mean(axis=0) for label in range(labels.max() + 1)])
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,10 +37,7 @@ class Method:
     @property
     def measure(self) -> dict[str, Any]:
         """The metric and its own options, as keyword arguments."""
-        options = self.clusterer.options
-        return {"metric": self.clusterer.metric} | {
-            name: options[name] for name in ("p", "V", "VI") if name in options
-        }
+        return {"metric": self.clusterer.metric, **self.clusterer.metric_options}
 
     def finish(
         self, X: np.ndarray, labels: np.ndarray, workers: int | None
@@ -57,7 +51,7 @@ class Method:
         return as_labels(partition.labels)[0], partition
 
     def __call__(self, X: np.ndarray, k: int, rng: Seed = None) -> np.ndarray:
-        return self.finish(X, self.clusterer(X, [k], rng, keep_tree=False).labels[0], 1)[0]
+        return self.finish(X, self.clusterer.labels(X, k, rng), 1)[0]
 
 
 @dataclass(frozen=True, eq=False)

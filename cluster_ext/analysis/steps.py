@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from concurrent.futures import Executor
 from dataclasses import replace
 from difflib import get_close_matches
-from functools import partial
 from inspect import signature
 from typing import Any
 
@@ -22,7 +21,9 @@ from ..measures.pairs import MetricLike
 from ..methods.dispatch import MethodLike
 from ..methods.partitioning import Partition
 from ..prepare.standardization import FORMS
-from ..stopping.choice import choose_k
+from ..stopping.candidates import gather_evidence
+from ..stopping.evidence import N_RESAMPLES, Resampling
+from ..stopping.vote import as_rules, labels_at, needs_of, vote
 from .clustering import Classifier, Method
 from .inference import assess_replication, assess_structure, settle_k
 from .preparation import MISSING, OUTLIERS, prepare
@@ -139,25 +140,21 @@ def analyze(
             if k is not None and k > (distinct := len(data) - int(data.duplicated().sum())):
                 raise ValueError(f"k must be at most the {distinct} distinct rows, got {k}")
         seed = int(next(streams).integers(2**63))
-        vote = partial(choose_k, data, method, rules=rules, test=False, metric=metric, rng=seed)
         with record.stage("clustering"):
-            choice = vote(ks=ks, **pool, **options)
+            voters, resampling = as_rules(rules, {}), Resampling(N_RESAMPLES, executor, False)
+            evidence, tree = gather_evidence(
+                data, method, ks, needs_of(voters), metric, options, resampling, seed, workers
+            )
         with record.stage("testing"):
             draws = {"n_resamples": n_resamples, "rng": next(streams), **pool}
             test = assess_structure(prepared, points, null, alpha, record, **draws)
-            if test and test.pvalue <= alpha and 1 in choice.votes and len(choice.ks) > 1:
-                again = vote(ks=choice.ks[1:], **pool, **options)  # one cluster is ruled out
-                choice = replace(
-                    choice, k=again.k, labels=again.labels, picks=again.picks, skipped=again.skipped
-                )
+            choice = vote(evidence, tree, voters, test is not None and test.pvalue <= alpha)
         with record.stage("refining"):
             k = settle_k(choice, k, test, alpha, record)
-            if choice.tree is not None:
-                first = choice.tree.cut(k)
-            elif k == choice.k and choice.labels is not None:
-                first = choice.labels
+            if tree is not None or k in evidence.answers:
+                first = labels_at(evidence, tree, k)
             else:
-                first = how.clusterer(points, [k], seed, workers).labels[0]
+                first = how.clusterer.labels(points, k, seed, workers)
             found, partition = how.finish(points, first, workers)
             _state_method(how, first, partition, record)
         with record.stage("replicating"):

@@ -2,8 +2,6 @@
 
 from typing import Any
 
-import numpy as np
-
 from .._inputs.arrays import as_matrix, is_frame
 from .._inputs.dissimilarity import Dissimilarity, warn_if_distance_matrix
 from ..measures.pairs import MetricLike
@@ -26,9 +24,3 @@ def as_clusterer(method: MethodLike, metric: MetricLike, options: dict[str, Any]
     if "weights" in options:
         raise TypeError("weights belong to particular rows, so they cannot follow a resample")
     return Clusterer(method, metric, options)
-
-
-def labels_of(
-    data: Any, clusterer: Clusterer, k: int, rng: np.random.Generator, workers: int = 1
-) -> np.ndarray:
-    return clusterer(data, [k], rng, workers, keep_tree=False).labels[0]

@@ -10,6 +10,7 @@ import pandas as pd
 
 from .._inputs.options import as_count, as_labels
 from .._inputs.tables import MAX_CATEGORIES, Table, read_table
+from ..methods.dispatch import labels_of
 from .wording import counted, listing, number, variable_name
 
 _NOTABLE = 0.5  # Cohen's "medium" difference, in standard deviations
@@ -116,7 +117,7 @@ def describe(
     ([22.0, 62.0], 'high age', 4)
     """
     table = read_table(X, columns, outside)
-    codes, classes = as_labels(getattr(labels, "labels", labels), len(table.variables))
+    codes, classes = as_labels(labels_of(labels), len(table.variables))
     if not len(classes):
         raise ValueError("labels must put at least one row in a cluster, but all are -1")
     values = table.variables

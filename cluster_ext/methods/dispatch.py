@@ -10,7 +10,8 @@ import numpy as np
 
 from .._inputs.options import Seed, as_count, as_labels, look_up
 from .._inputs.seeds import as_generator
-from ..measures.pairs import MetricLike, as_pairs
+from ..measures.metrics import METRICS, metric_name
+from ..measures.pairs import MetricLike, Pairs, as_pairs
 from .cuts import cut_labels
 from .linkage import LINKAGES, build_linkage
 
@@ -84,6 +85,21 @@ class Clusterer:
         return self.method if isinstance(self.method, str) else _name_of(self.method)
 
     @property
+    def metric_options(self) -> dict[str, Any]:
+        """Those of `options` that are the metric's, and not the method's."""
+        if not callable(self.metric):
+            accepted = METRICS[metric_name(self.metric)].options
+            return {name: value for name, value in self.options.items() if name in accepted}
+        if not self.hierarchical:
+            return {}
+        own = signature(_tree_builders()[self.name]).parameters
+        return {name: value for name, value in self.options.items() if name not in own}
+
+    def pairs(self, data: Any) -> Pairs:
+        """The dissimilarities that the method sees."""
+        return as_pairs(data, self.metric, self.metric_options)
+
+    @property
     def hierarchical(self) -> bool:
         """Whether the method is known, before it runs, to give a tree."""
         return isinstance(self.method, str) and self.method not in _PARTITIONING
@@ -110,6 +126,10 @@ class Clusterer:
             Z = build_linkage(pairs, LINKAGES[self.method], workers)
             return Solutions(ks, cut_labels(Z, ks), Z)
         return Solutions.of_tree(self.build_tree(data, rng, workers), ks)
+
+    def labels(self, data: Any, k: int, rng: Seed = None, workers: int = 1) -> np.ndarray:
+        """The one partition into `k` clusters."""
+        return self(data, [k], rng, workers, keep_tree=False).labels[0]
 
     def build_tree(self, data: Any, rng: Seed = None, workers: int = 1) -> "Tree":
         """Run a method that is `hierarchical`."""
@@ -154,6 +174,8 @@ class Clusterer:
 
 def labels_of(result: Any) -> Any:
     """The labels of a `Partition` or of a fitted scikit-learn estimator; else the result itself."""
+    if hasattr(result, "shape"):  # pandas would give a column or an entry of that name
+        return result
     return getattr(result, "labels", getattr(result, "labels_", result))
 
 

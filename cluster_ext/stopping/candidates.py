@@ -1,7 +1,6 @@
 """The partitions to choose among: made by a method, cut from a tree, or given."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from concurrent.futures import Executor
 from typing import Any
 
 import numpy as np
@@ -12,7 +11,7 @@ from ..measures.pairs import MetricLike
 from ..methods.dispatch import Clusterer, Solutions, as_ks, labels_of
 from ..methods.leaves import Leaves, as_leaves
 from ..methods.tree import Tree
-from .evidence import Evidence, Needs, Rerun
+from .evidence import Evidence, Needs, Rerun, Resampling
 
 _MOST_CLUSTERS = 15
 
@@ -22,18 +21,15 @@ def gather_evidence(
     method: Any,
     ks: int | Iterable[int] | None,
     needs: Needs,
-    *,
     metric: MetricLike,
     options: dict[str, Any],
-    n_resamples: int,
+    resampling: Resampling,
     rng: Seed,
     workers: int | None,
-    executor: Executor | None,
-    progress: bool,
 ) -> tuple[Evidence, Tree | None]:
     """Check the arguments that `choose_k` and its kin share, and find the partitions."""
     workers, rng = as_workers(workers), as_generator(rng)
-    n_resamples = as_count(n_resamples, "n_resamples", 2)
+    as_count(resampling.n_resamples, "n_resamples", 2)
     if "weights" in options:
         raise TypeError("stopping rules count every row once, so they take no weights")
     rerun, tree = None, None
@@ -43,7 +39,7 @@ def gather_evidence(
             raise TypeError("a Tree brings its own method, metric and options: leave them out")
         tree, leaves = data, data._leaves
     elif isinstance(method, str) or callable(method):
-        rerun = Rerun(Clusterer(method, metric, options), n_resamples, executor, progress)
+        rerun = Rerun(Clusterer(method, metric, options), resampling)
         leaves, tree = _measure(data, rerun.clusterer, rng, workers)
     else:
         leaves = as_leaves(data, metric, options, None, "raise", workers)
@@ -85,7 +81,8 @@ def _measure(
     data: Any, clusterer: Clusterer, rng: Seed, workers: int
 ) -> tuple[Leaves, Tree | None]:
     if not clusterer.hierarchical:
-        return as_leaves(data, clusterer.metric, {}, None, "raise", workers), None
+        metric, options = clusterer.metric, clusterer.metric_options
+        return as_leaves(data, metric, options, None, "raise", workers), None
     tree = clusterer.build_tree(data, rng, workers)
     return tree._leaves, tree
 

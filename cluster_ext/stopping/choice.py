@@ -3,25 +3,20 @@
 from collections.abc import Iterable, Mapping
 from concurrent.futures import Executor
 from dataclasses import replace
-from functools import reduce
-from operator import or_
 from typing import Any
 
 import numpy as np
 
-from .._inputs.lists import as_list
-from .._inputs.options import Seed, as_count, as_number, look_up
+from .._inputs.options import Seed, as_count, as_number
 from ..measures.pairs import MetricLike
 from .candidates import gather_evidence
-from .evidence import Evidence, Needs, Undefined
+from .evidence import N_RESAMPLES, Resampling, Undefined
 from .one_cluster import FEWEST_MEMBERS, judge
 from .result import Choice
-from .rules import RULE_SETS, RULES, Rule
-from .sampling import sample_rows
+from .rules import RULE_SETS
+from .vote import MAX_SORTED_ROWS, as_rules, labels_at, needs_of, vote
 
 __all__ = ["Choice", "choose_k"]
-
-_SWEPT_PER_SORTED = 10  # sweeping the pairs of 10n rows takes a few times as long as sorting n's
 
 
 def choose_k(
@@ -33,9 +28,9 @@ def choose_k(
     thresholds: Mapping[str, float] | None = None,
     test: bool | None = None,
     alpha: float | None = None,
-    n_resamples: int = 199,
+    n_resamples: int = N_RESAMPLES,
     metric: MetricLike = "euclidean",
-    max_rows: int | None = 5000,
+    max_rows: int | None = MAX_SORTED_ROWS,
     rng: Seed = None,
     workers: int | None = None,
     executor: Executor | None = None,
@@ -86,91 +81,38 @@ def choose_k(
     >>> choose_k(X, rng=0).k
     3
     """
-    chosen = _as_rules(rules, thresholds or {})
+    chosen = as_rules(rules, thresholds or {})
     alpha = None if alpha is None else as_number(alpha, "alpha", 0, 1)
     if max_rows is not None:
         max_rows = as_count(max_rows, "max_rows", 4)
+    resampling = Resampling(n_resamples, executor, progress)
     e, tree = gather_evidence(
-        data,
-        method,
-        ks,
-        reduce(or_, {rule.needs for rule in chosen.values()}),
-        metric=metric,
-        options=options,
-        n_resamples=n_resamples,
-        rng=rng,
-        workers=workers,
-        executor=executor,
-        progress=progress,
+        data, method, ks, needs_of(chosen), metric, options, resampling, rng, workers
     )
-    searched = tuple(e.ks[e.searched].tolist())
+    one_or_more = e.answers[0] == 1 < e.answers[-1]
     if test is None:
-        as_a_set = rules is None or (isinstance(rules, str) and rules in RULE_SETS)
-        test = as_a_set and searched[0] == 1 < searched[-1]
-    if test and not searched[0] == 1 < searched[-1]:
+        test = one_or_more and (rules is None or (isinstance(rules, str) and rules in RULE_SETS))
+    if not test:
+        return vote(e, tree, chosen, False, max_rows)
+    if not one_or_more:
         raise ValueError("test=True decides between one cluster and more, so ks must hold both")
 
-    shown, structure, skipped, sampled = e.searched, None, {}, {}
-    one_cluster = tentative = False
-    if test:
-        try:
-            structure, one_cluster, tentative = judge(e, alpha, n_resamples, executor, progress)
-        except Undefined as reason:
-            skipped["structure_test"], one_cluster = str(reason), True
-        if structure and structure.n_tested < e.n:
-            sampled["structure_test"] = structure.n_tested
-        if not one_cluster:
-            e = replace(e, wanted=searched[1:])
-
-    columns, picks = {}, {}
-    for name, view in _views(e, chosen, max_rows).items():
-        columns[name] = np.full(len(searched), np.nan)
-        try:
-            reading = chosen[name].read(view)
-            columns[name] = reading.values[shown]
-            if view.n < e.n:
-                sampled[name] = view.n
-            picks[name] = chosen[name].decide(view, reading)
-        except Undefined as reason:
-            skipped[name] = str(reason)
-
-    k = 1 if one_cluster else _vote(list(picks.values()))
-    if tentative and k and np.bincount(e.labels[e.ks.searchsorted(k)]).min() < FEWEST_MEMBERS:
-        k, tentative = 1, False
-    labels = None
-    if k is not None:
-        labels = tree.cut(k) if tree else e.labels[e.ks.searchsorted(k)].copy()
-    return Choice(k, labels, searched, picks, skipped, sampled, structure, tentative, tree, columns)
-
-
-def _vote(picks: list[int]) -> int | None:
-    """The commonest pick; of several, the first."""
-    return max(picks, key=picks.count, default=None)
-
-
-def _as_rules(
-    rules: str | Iterable[str] | None, thresholds: Mapping[str, float]
-) -> dict[str, Rule]:
-    asked = ["default"] if rules is None else as_list(rules)
-    meanings = RULE_SETS | {name: (name,) for name in RULES}
-    chosen = {name: RULES[name] for each in asked for name in look_up(meanings, each, "rules")}
-    if not chosen:
-        raise ValueError("rules must name at least one rule")
-    if not isinstance(thresholds, Mapping):
-        raise TypeError(f"thresholds must be a dict from rules to numbers, got {thresholds!r}")
-    for name, value in thresholds.items():
-        if name not in chosen or chosen[name].threshold is None:
-            raise ValueError(f"thresholds names {name!r}, which is no rule in use that has one")
-        chosen[name] = chosen[name]._replace(threshold=as_number(value, f"{name}'s threshold", 0))
-    return chosen
-
-
-def _views(e: Evidence, rules: dict[str, Rule], max_rows: int | None) -> dict[str, Evidence]:
-    """The evidence that each rule reads: all of it, or one sample for all rules of a kind."""
-    views = dict.fromkeys(rules, e)
-    if max_rows is not None:
-        for kind, size in (Needs.SUMS, _SWEPT_PER_SORTED * max_rows), (Needs.RANKS, max_rows):
-            if e.n > size and kind in e.needs:
-                sample = e.among(sample_rows(e.labels, size, e.rng))
-                views |= {name: sample for name, rule in rules.items() if kind in rule.needs}
-    return views
+    structure, one_cluster, tentative, skipped, sampled = None, True, False, {}, {}
+    try:
+        structure, one_cluster, tentative = judge(e, alpha, resampling)
+    except Undefined as reason:
+        skipped["structure_test"] = str(reason)
+    if structure and structure.n_tested < e.n:
+        sampled["structure_test"] = structure.n_tested
+    choice = vote(e, tree, chosen, not one_cluster, max_rows)
+    if tentative and choice.k:
+        one_cluster = np.bincount(e.labels[e.ks.searchsorted(choice.k)]).min() < FEWEST_MEMBERS
+    if one_cluster:
+        choice = replace(choice, k=1, labels=labels_at(e, tree, 1))
+    return replace(
+        choice,
+        structure=structure,
+        tentative=tentative and not one_cluster,
+        skipped=skipped | choice.skipped,
+        sampled=sampled | choice.sampled,
+    )

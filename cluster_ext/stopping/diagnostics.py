@@ -11,7 +11,7 @@ from .._inputs.options import Seed, as_number, as_weights, look_up
 from ..measures.pairs import MetricLike
 from ..methods.dispatch import MethodLike
 from .candidates import gather_evidence
-from .evidence import Undefined
+from .evidence import Resampling, Undefined
 from .nulls import NULLS
 from .resampled import gap_curve, perturbed_shares, read_gap
 from .rules import RULES
@@ -69,19 +69,8 @@ def gap(
     2
     """
     rule, reference = RULES["gap"], look_up(NULLS, null, "null")
-    e, _ = gather_evidence(
-        X,
-        method,
-        ks,
-        rule.needs,
-        metric=metric,
-        options=options,
-        n_resamples=n_resamples,
-        rng=rng,
-        workers=workers,
-        executor=executor,
-        progress=progress,
-    )
+    resampling = Resampling(n_resamples, executor, progress)
+    e, _ = gather_evidence(X, method, ks, rule.needs, metric, options, resampling, rng, workers)
     try:
         with np.errstate(all="ignore"):
             log_w, gaps, errors = gap_curve(e, reference)
@@ -123,19 +112,8 @@ def perturbation(
     Perturbation(k=2, shares={2: 1.0, 3: 0.0, 4: 0.0})
     """
     judge = look_up(RULES, rule, "rule")
-    e, _ = gather_evidence(
-        X,
-        method,
-        ks,
-        judge.needs,
-        metric=metric,
-        options=options,
-        n_resamples=n_resamples,
-        rng=rng,
-        workers=workers,
-        executor=executor,
-        progress=progress,
-    )
+    resampling = Resampling(n_resamples, executor, progress)
+    e, _ = gather_evidence(X, method, ks, judge.needs, metric, options, resampling, rng, workers)
     try:
         if noise is not None:
             d = e.observations.shape[1]
@@ -144,7 +122,5 @@ def perturbation(
         shares = perturbed_shares(e, judge.answer, judge.needs, noise)[e.searched]
     except Undefined as reason:
         raise ValueError(f"perturbation is undefined here: {reason}") from None
-    searched = e.ks[e.searched].tolist()
-    return Perturbation(
-        searched[shares.argmax()], dict(zip(searched, shares.tolist(), strict=True))
-    )
+    by_k = dict(zip(e.answers, shares.tolist(), strict=True))
+    return Perturbation(e.answers[shares.argmax()], by_k)

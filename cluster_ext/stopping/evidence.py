@@ -9,11 +9,13 @@ from typing import Any, Generic, NamedTuple, TypeGuard, TypeVar
 import numpy as np
 
 from .._core.metrics import cross_distances
+from .._core.observations import Observations
 from .._inputs.options import Seed
 from ..measures.pairs import Computed, Pairs, empty_distances
 from ..measures.recipes import Recipe
 from ..methods.dispatch import Clusterer, Solutions
 from ..methods.leaves import Leaves
+from ..methods.partitioning.nearest import own_distances
 from .pair_ranks import PairRanks
 from .pair_sums import PairSums, sums_of_squares
 from .partitions import Partitions
@@ -21,6 +23,8 @@ from .sampling import Among
 from .scatter import Scatter
 
 T = TypeVar("T")
+
+N_RESAMPLES = 199  # by default
 
 
 class _once(Generic[T]):
@@ -58,13 +62,19 @@ class Reading(NamedTuple):
     key: np.ndarray
 
 
+class Resampling(NamedTuple):
+    """The caller's arguments of these names, for whatever simulates."""
+
+    n_resamples: int
+    executor: Executor | None
+    progress: bool
+
+
 class Rerun(NamedTuple):
     """How a rule that resamples is to cluster its new data."""
 
     clusterer: Clusterer
-    n_resamples: int
-    executor: Executor | None
-    progress: bool
+    resampling: Resampling
 
 
 @dataclass(eq=False)
@@ -109,6 +119,11 @@ class Evidence:
     def searched(self) -> np.ndarray:
         """Which of `ks` are possible answers, and not only the neighbours of one."""
         return np.array([self.wanted is None or k in self.wanted for k in self.ks.tolist()])
+
+    @property
+    def answers(self) -> tuple[int, ...]:
+        """The ks searched."""
+        return tuple(self.ks[self.searched].tolist())
 
     @property
     def X(self) -> np.ndarray:
@@ -174,12 +189,9 @@ class Evidence:
     @_once
     def radii(self) -> np.ndarray:
         """(m, n): each row's distance from its centroid."""
-        radii = np.empty(self.labels.shape)
-        for p, out in enumerate(radii):
-            gaps = self.scatter.centers.take(self.partitions.of_rows(p), axis=0)
-            gaps -= self.X
-            np.einsum("ij,ij->i", gaps, gaps, out=out)
-        return np.sqrt(radii, out=radii)
+        rows, centers = Observations(self.X, None), self.scatter.centers
+        clusters = self.partitions.of_rows().astype(np.int32)
+        return np.array([own_distances(rows, centers, c, True, self.workers) for c in clusters])
 
     @_once
     def sums(self) -> PairSums:
@@ -212,7 +224,7 @@ class Evidence:
 
     def members(self, p: int, cluster: int) -> np.ndarray:
         """The coordinates of the rows in a cluster of partition p."""
-        return self.X[self.partitions.of_rows(p) == cluster]
+        return self.X.compress(self.partitions.of_rows(p) == cluster, axis=0)
 
     def distances(self, A: np.ndarray, B: np.ndarray) -> np.ndarray:
         out = empty_distances(len(A), len(B))

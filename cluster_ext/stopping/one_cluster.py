@@ -1,12 +1,11 @@
 """The decision between one cluster and more, which no stopping rule makes reliably."""
 
-from concurrent.futures import Executor
 from typing import NamedTuple
 
 import numpy as np
 
 from ..methods.ordination.classical import classical_scaling
-from .evidence import Evidence, Undefined, has_numeric_rows
+from .evidence import Evidence, Resampling, Undefined, has_numeric_rows
 from .monte_carlo import MAX_ROWS, StructureTest, monte_carlo_test
 from .sampling import Among
 
@@ -24,11 +23,9 @@ class Verdict(NamedTuple):
     tentative: bool
 
 
-def judge(
-    e: Evidence, alpha: float | None, n_resamples: int, executor: Executor | None, progress: bool
-) -> Verdict:
+def judge(e: Evidence, alpha: float | None, resampling: Resampling) -> Verdict:
     """Run the default structure test, whatever method made the partitions."""
-    level = _LEVEL if alpha is None else alpha
+    level, n_resamples = _LEVEL if alpha is None else alpha, resampling.n_resamples
     if level * (n_resamples + 1) < 1:
         raise ValueError(
             f"with n_resamples={n_resamples} no p-value can be as small as alpha={level:g}"
@@ -40,12 +37,10 @@ def judge(
     test = monte_carlo_test(
         X,
         range(2, min(_TESTED_KS, len(X) - 1) + 1),
-        n_resamples=n_resamples,
         stop_above=lenient,
         rng=e.rng,
         workers=e.workers,
-        executor=executor,
-        progress=progress,
+        **resampling._asdict(),
     )
     tentative = test.pvalues.get("box", 1) <= level < test.pvalue <= lenient
     return Verdict(test, test.pvalue > level and not tentative, tentative)

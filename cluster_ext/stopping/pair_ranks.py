@@ -57,7 +57,7 @@ class PairRanks:
         for p, row in enumerate(clusters):
             tags += (row[:, None] == row).view(np.uint8) << (0 if partitions.nested else p)
         tag_pairs(keys, partitions.atoms, tags, base, bits, workers)
-        _sort(keys, workers)
+        sort_in_pieces(keys, workers)
         doubled_ranks, ties = tally_ranks(keys, together, base, bits, workers)
         counts = []
         for within, doubled, tied in zip(
@@ -95,7 +95,7 @@ def _halve(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return keys[:middle], keys[middle:]
 
 
-def _sort(keys: np.ndarray, workers: int) -> None:
+def sort_in_pieces(keys: np.ndarray, workers: int) -> None:
     """NumPy's vectorised sort, in pieces that threads share and that Ctrl-C can come between."""
     if len(keys) <= _PIECE:
         keys.sort()

@@ -20,17 +20,10 @@ def _rerun(e: Evidence, sampler: Sampler, judge: Callable[[Evidence], T], title:
     """Cluster each draw as the data were, and judge its partitions."""
     if e.rerun is None:
         raise Undefined("it clusters new data, so it needs the method's name or a callable")
-    return resample(
-        partial(
-            _judge_a_draw, sampler, judge, e.rerun._replace(executor=None), e.ks, e.wanted, e.needs
-        ),
-        e.rerun.n_resamples,
-        rng=e.rng,
-        workers=e.workers,
-        executor=e.rerun.executor,
-        progress=e.rerun.progress,
-        description=title,
-    )
+    clusterer, resampling = e.rerun
+    nested = Rerun(clusterer, resampling._replace(executor=None, progress=False))
+    task = partial(_judge_a_draw, sampler, judge, nested, e.ks, e.wanted, e.needs)
+    return resample(task, rng=e.rng, workers=e.workers, description=title, **resampling._asdict())
 
 
 def _judge_a_draw(
@@ -44,8 +37,7 @@ def _judge_a_draw(
     rng: Generator,
 ) -> T:
     leaves, solutions = cluster_and_measure(sampler(rng), rerun.clusterer, ks.tolist(), rng, 1)
-    again = rerun._replace(progress=False)
-    e = Evidence.of(leaves, solutions, 1, wanted=wanted, needs=needs, rng=rng, rerun=again)
+    e = Evidence.of(leaves, solutions, 1, wanted=wanted, needs=needs, rng=rng, rerun=rerun)
     return judge(e)
 
 

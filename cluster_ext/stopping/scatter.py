@@ -94,6 +94,11 @@ class Scatter:
         return self._log_dets[0] - self._log_dets[1:]
 
 
+def centroids(X: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """The mean of each cluster that has rows, in the order of the labels."""
+    return Scatter(np.ascontiguousarray(X), Partitions(labels[None])).centers
+
+
 def log_determinants(matrices: np.ndarray) -> np.ndarray:
     """Of a stack of scatter matrices; NaN for a singular one, whatever the variables' scales."""
     scales = np.sqrt(matrices.diagonal(axis1=1, axis2=2))

@@ -9,7 +9,6 @@ import numpy as np
 from .._core.ward_costs import ward_costs
 from .._inputs.dissimilarity import Dissimilarity
 from .._inputs.options import Seed, look_up
-from ..measures.metrics import METRICS, metric_name
 from ..measures.pairs import Pairs, as_pairs, is_plain_euclidean
 from ..methods.dispatch import Clusterer
 from ..methods.linkage import LINKAGES, build_linkage
@@ -32,14 +31,6 @@ def ward_r_squared(X: np.ndarray, ks: Sequence[int], rng: Seed = None) -> np.nda
         costs = np.square(heights / (heights[-1] or 1))
     between = costs[::-1].cumsum()
     return between[np.subtract(ks, 2)] / (between[-1] or np.nan)
-
-
-def pairs_for(clusterer: Clusterer, data: Any) -> Pairs:
-    """The dissimilarities that the method sees, with those of its options that are the metric's."""
-    metric = clusterer.metric
-    accepted = () if callable(metric) else METRICS[metric_name(metric)].options
-    options = {name: value for name, value in clusterer.options.items() if name in accepted}
-    return as_pairs(data, metric, options)
 
 
 def _r_squared(pairs: Pairs, partitions: Partitions) -> np.ndarray:
@@ -92,4 +83,4 @@ class Procedure:
         labels = clusterer(data, ks, rng, keep_tree=False).labels
         if callable(self.statistic):
             return np.array([float(self.statistic(data, row)) for row in labels])
-        return STATISTICS[self.statistic](pairs_for(clusterer, data), Partitions(labels))
+        return STATISTICS[self.statistic](clusterer.pairs(data), Partitions(labels))

@@ -14,7 +14,7 @@ from ..._inputs.seeds import as_generator
 from ..._resampling import resample
 from ...measures.pairs import MetricLike
 from ...methods.dispatch import Clusterer, MethodLike
-from ..rows import as_clusterer, as_rows, labels_of
+from ..rows import as_clusterer, as_rows
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -93,7 +93,7 @@ def stability(
     """
     clusterer, data = as_clusterer(method, metric, options), as_rows(data, metric, "data", 4)
     k, rng = as_count(k, "k", 2, len(data) // 2), as_generator(rng)
-    labels = labels_of(data, clusterer, k, rng, as_workers(workers))
+    labels = clusterer.labels(data, k, rng, as_workers(workers))
     similarities = resample(
         partial(_best_matches, data, labels, clusterer, k),
         n_resamples,
@@ -112,7 +112,7 @@ def _best_matches(
     n, rows = len(labels), np.empty(0, np.intp)
     while len(rows) < k:
         rows = np.flatnonzero(np.bincount(rng.integers(n, size=n)))
-    found = labels_of(take_rows(data, rows), clusterer, k, rng)
+    found = clusterer.labels(take_rows(data, rows), k, rng)
     # Row and column 0 count the rows that are in no cluster.
     shape = labels.max() + 2, found.max() + 2
     cells = (labels[rows] + 1) * shape[1] + found + 1

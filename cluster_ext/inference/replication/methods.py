@@ -14,7 +14,7 @@ from ...measures.pairs import MetricLike
 from ...methods.dispatch import Clusterer, MethodLike
 from ...methods.linkage import LINKAGES
 from .. import agreement
-from ..rows import as_rows, labels_of
+from ..rows import as_rows
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -57,11 +57,7 @@ def compare_methods(
     if stored and metrics != ["euclidean"]:
         raise ValueError("metrics need observations, but data is a Dissimilarity")
     data = as_rows(data, "gower" if "gower" in metrics else "euclidean", "data", 2)
-    k, rng, workers = (
-        as_count(k, "k", 2, len(data)),
-        as_generator(rng),
-        as_workers(workers),
-    )
+    k, rng, workers = as_count(k, "k", 2, len(data)), as_generator(rng), as_workers(workers)
     if methods is None:
         on_points = ["kmeans"] * (not stored)
         methods = ["ward", "average", "complete", "single", *on_points]
@@ -70,7 +66,7 @@ def compare_methods(
         for method in _several(methods, "methods")
         for metric in (metrics if _takes_any_metric(method) else ["euclidean"])
     ]
-    labels = [labels_of(data, run, k, rng, workers) for run in runs]
+    labels = [run.labels(data, k, rng, workers) for run in runs]
     table = np.eye(len(runs))
     for i, j in combinations(range(len(runs)), 2):
         table[i, j] = table[j, i] = agreement.indices(labels[i], labels[j], index)[index]

@@ -17,11 +17,9 @@ from ..._resampling import resample
 from ...measures.pairs import MetricLike, Pairs, is_plain_euclidean
 from ...methods.dispatch import Clusterer, MethodLike
 from ...methods.partitioning.nearest import nearest_labels
-from ...stopping.partitions import Partitions
-from ...stopping.scatter import Scatter
-from ...stopping.scores import pairs_for
+from ...stopping.scatter import centroids
 from .. import agreement
-from ..rows import as_clusterer, as_rows, labels_of
+from ..rows import as_clusterer, as_rows
 
 # Given the rows of one sample and their labels, it labels the rows of another.
 Classifier = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
@@ -114,7 +112,7 @@ def replicate(
             raise ValueError("second must have the same columns as X, in order") from error
         data, n_first, n_splits = np.concatenate(samples), len(samples[0]), 1
         k = as_count(k, "k", 2, min(map(len, samples)))
-    classify = _classifier(pairs_for(clusterer, data), as_workers(workers))
+    classify = _classifier(clusterer.pairs(data), as_workers(workers))
     scores = resample(
         partial(_cross_validate, data, n_first, clusterer, k, classify),
         n_splits,
@@ -139,7 +137,7 @@ def _cross_validate(
     n = len(data)
     in_first = rng.permutation(n) < n // 2 if n_first is None else np.arange(n) < n_first
     first, second = np.flatnonzero(in_first), np.flatnonzero(~in_first)
-    taught, own = (labels_of(take_rows(data, rows), clusterer, k, rng) for rows in (first, second))
+    taught, own = (clusterer.labels(take_rows(data, rows), k, rng) for rows in (first, second))
     if taught.max() < 0 or own.max() < 0:
         raise ValueError("the method put no row of one sample in any cluster")
     predicted = classify(first[taught >= 0], taught[taught >= 0], second)
@@ -159,7 +157,7 @@ def _classifier(pairs: Pairs, workers: int) -> Classifier:
 def _nearest_centroid(
     X: np.ndarray, members: np.ndarray, labels: np.ndarray, others: np.ndarray
 ) -> np.ndarray:
-    centers = Scatter(X[members], Partitions(labels[None])).centers
+    centers = centroids(X[members], labels)
     return nearest_labels(partitions.as_rows(X[others], 1), centers, 1)
 
 

@@ -10,6 +10,8 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba, to_rgba_array
 from matplotlib.lines import Line2D
 
+from ..._inputs.options import as_labels
+from ...methods.dispatch import labels_of
 from ..wording import variable_name
 
 INK, MUTED, FAINT, ACCENT = "#2b3138", "#8a929b", "#e4e7eb", "#d55e00"
@@ -33,6 +35,11 @@ def canvas(ax: Axes | None, size: tuple[float, float] = (7.5, 4.2)) -> Axes:
         raise TypeError(f"ax must be one matplotlib Axes, got {type(ax).__name__}")
     ax.spines[["top", "right"]].set_visible(False)
     return ax
+
+
+def as_groups(labels: Any, n: int) -> tuple[np.ndarray, np.ndarray]:
+    """Codes and classes of labels, or of a result that has them. Without any, all rows are one."""
+    return as_labels(np.zeros(n) if labels is None else labels_of(labels), n)
 
 
 def colors(codes: Any) -> Any:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from ..._inputs.options import as_count, as_labels
+from ..._inputs.options import as_count
 from ...measures.pairs import MetricLike
 from ...methods.ordination import Ordination, mds
 from ...methods.overlapping.result import OverlappingClusters
@@ -17,6 +17,7 @@ from ._canvas import (
     MARKERS,
     MAX_NAMED,
     MUTED,
+    as_groups,
     canvas,
     cluster_legend,
     colors,
@@ -75,7 +76,7 @@ def ordination(
     layout = data if isinstance(data, Ordination) else mds(data, metric=metric, **options)
     n = len(layout.coordinates)
     x, y = np.c_[layout.coordinates, np.zeros(n)].T[:2]
-    codes, classes = as_labels(np.zeros(n) if labels is None else labels, n)
+    codes, classes = as_groups(labels, n)
     ax = canvas(ax, (7.5, 4.8))
     style: dict[str, Any] = {
         "markersize": float(np.clip(24 / n**0.28, 1, 7)),

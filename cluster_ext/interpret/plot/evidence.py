@@ -11,6 +11,7 @@ from ..._inputs.lists import as_list
 from ..._inputs.options import as_labels, as_number
 from ...inference.validation.profiles import ValidityProfiles
 from ...measures.pairs import MetricLike
+from ...methods.dispatch import labels_of
 from ...scoring.comparison import Comparison
 from ...stopping.choice import Choice
 from ...stopping.criteria import silhouette_samples
@@ -77,7 +78,7 @@ def silhouette(
 
     The widths are exact, at a cost of n² distances.
     """
-    codes, classes = as_labels(labels)
+    codes, classes = as_labels(labels_of(labels))
     rows = np.flatnonzero(codes >= 0)
     widths = silhouette_samples(data, codes, metric=metric, **options)[rows]
     ax, gap, top, middles, names = canvas(ax), 0.02 * len(rows), 0.0, [], []

@@ -10,11 +10,10 @@ from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 
 from ..._inputs.arrays import as_matrix, names_of
-from ..._inputs.options import as_labels
 from ...measures.pairs import as_pairs
 from ...methods.cuts import leaf_order
 from ...methods.linkage import LINKAGES, build_linkage
-from ._canvas import INK, MUTED, canvas, cluster_legend, colors, literal, variable_labels
+from ._canvas import INK, MUTED, as_groups, canvas, cluster_legend, colors, literal, variable_labels
 
 MAX_GLYPHS = 100
 MAX_VARIABLES = 60
@@ -130,7 +129,7 @@ def _read(X: Any, labels: Any) -> _Glyphs:
         )
     ranges = np.ptp(values, axis=0)
     scaled = (values - values.min(axis=0)) / np.where(ranges > 0, ranges, 1.0)
-    codes, classes = as_labels(np.zeros(n) if labels is None else labels, n)
+    codes, classes = as_groups(labels, n)
     return _Glyphs(
         _SHORTEST + (1 - _SHORTEST) * scaled,
         build_linkage(as_pairs(scaled.T), LINKAGES["complete"], 1),

@@ -9,12 +9,12 @@ from matplotlib.patches import Rectangle
 from ..._inputs.arrays import as_matrix, is_frame
 from ..._inputs.dissimilarity import Dissimilarity
 from ..._inputs.incomplete import take_rows
-from ..._inputs.options import as_count, as_labels, as_workers
+from ..._inputs.options import as_count, as_workers
 from ..._inputs.trees import as_linkage, check_same_objects
 from ...measures.pairs import MetricLike, as_pairs
 from ...methods.cuts import leaf_order
 from ...methods.linkage import LINKAGES, build_linkage
-from ._canvas import MAX_LEGEND, canvas, colors, literal, name_ticks
+from ._canvas import MAX_LEGEND, as_groups, canvas, colors, literal, name_ticks
 
 
 def heatmap(
@@ -34,7 +34,7 @@ def heatmap(
     """
     data = data if is_frame(data) or isinstance(data, Dissimilarity) else as_matrix(data, "data")
     n, workers = len(data), as_workers(None)
-    codes, classes = (np.full(n, -1), np.empty(0)) if labels is None else as_labels(labels, n)
+    codes, classes = (np.full(n, -1), np.empty(0)) if labels is None else as_groups(labels, n)
     ranks = np.arange(n)
     if tree is not None:
         Z = as_linkage(getattr(tree, "linkage", tree), "tree")

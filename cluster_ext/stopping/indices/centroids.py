@@ -4,6 +4,8 @@ import numpy as np
 
 from ..evidence import Evidence, Reading
 
+_DISTANCES_AT_A_TIME = 2**14  # they and their temporaries stay in cache
+
 
 def davies_bouldin(e: Evidence, q: float = 1) -> np.ndarray:
     """Davies and Bouldin's mean over clusters of the worst (s + s') / distance. Low is good.
@@ -65,12 +67,7 @@ def s_dbw(e: Evidence) -> np.ndarray:
     radii = np.sqrt(scattering * overall) / e.k
     values = scattering / e.k
     for p in np.flatnonzero(~np.isnan(values)).tolist():
-        span, k = partitions.span(p), partitions.k[p]
-        own = partitions.of_rows(p) - span.start
-        squares = e.distances(e.X, e.scatter.centers[span]) ** 2
-        # Apollonius's theorem gives the distance to the midpoint of two centroids.
-        halfway = (squares + e.radii[p, :, None] ** 2) / 2 - (e.center_distances[p] ** 2 / 4)[own]
-        at_center, at_midpoint = (_count(each <= radii[p] ** 2, own) for each in (squares, halfway))
+        k, (at_center, at_midpoint) = partitions.k[p], _densities(e, p, radii[p])
         peaks = at_center + at_center.diagonal()
         peaks = np.maximum(peaks, peaks.T)
         counted = (peaks > 0) & ~np.eye(k, dtype=bool)
@@ -78,8 +75,18 @@ def s_dbw(e: Evidence) -> np.ndarray:
     return values
 
 
-def _count(near: np.ndarray, own: np.ndarray) -> np.ndarray:
-    """[g, f]: how many rows of cluster g are near the point that stands for f."""
-    k = near.shape[1]
-    rows, others = np.divmod(np.flatnonzero(near), k)
-    return np.bincount(own[rows] * k + others, minlength=k * k).reshape(k, k)
+def _densities(e: Evidence, p: int, radius: float) -> np.ndarray:
+    """[g, f]: how many rows of cluster g are near centroid f, and near the midpoint of g and f."""
+    span, k = e.partitions.span(p), e.partitions.k[p]
+    clusters, centers = e.partitions.of_rows(p) - span.start, e.scatter.centers[span]
+    quarters, counts = e.center_distances[p] ** 2 / 4, np.zeros((2, k, k), np.intp)
+    step = max(64, _DISTANCES_AT_A_TIME // k)
+    for start in range(0, e.n, step):
+        rows = slice(start, start + step)
+        own, squares = clusters[rows], e.distances(e.X[rows], centers) ** 2
+        # Apollonius's theorem gives the distance to the midpoint of two centroids.
+        halfway = (squares + e.radii[p, rows, None] ** 2) / 2 - quarters.take(own, axis=0)
+        for count, each in zip(counts, (squares, halfway), strict=True):
+            near, others = np.divmod(np.flatnonzero(each <= radius**2), k)
+            np.add.at(count.ravel(), own[near] * k + others, 1)
+    return counts

@@ -1,9 +1,14 @@
 """Null models that keep the ranges, the columns or the covariance of the data."""
 
+from collections.abc import Callable
+from typing import TypeAlias
+
 import numpy as np
 from numpy.random import Generator
 
 from ..._interruptible import thin_svd
+
+Sampler: TypeAlias = Callable[[Generator], np.ndarray]
 
 _MOST_HOLLOW_DIMENSIONS = 10  # in more, every cloud is a shell, and powers of radii overflow
 
