@@ -10,7 +10,7 @@ from scipy import stats
 from scipy.spatial.distance import pdist, squareform
 
 import cluster_ext as ce
-from cluster_ext.inference.validation.profiles import log_upper_tail
+from cluster_ext._core.hypergeometric import log_upper_tails
 from tests.samples import B_LABELS, B, R
 
 V = ce.validation
@@ -50,6 +50,22 @@ def test_hubert_baker_leaves_out_unclustered_rows():
         assert repr(found) == repr(V.hubert_baker(data[kept], partial[kept], n_resamples=9, rng=0))
     with pytest.raises(ValueError, match="partition must divide"):
         V.hubert_baker(B, np.zeros(100))
+
+
+@pytest.mark.parametrize("stored", [False, True])
+def test_hubert_baker_over_many_tiles(stored):
+    X, classes = R(0).normal(size=(500, 3)), np.r_[R(1).choice(3, 499, p=[0.7, 0.2, 0.1]), 3]
+    d = pdist(X, "cityblock")
+    data = ce.Dissimilarity(d) if stored else X
+    result = V.hubert_baker(data, classes, metric="cityblock", n_resamples=1)
+    assert result.statistic == pytest.approx(2 * d[pdist(classes[:, None]) == 0].sum(), rel=1e-12)
+
+
+def test_hubert_baker_draws_tables_that_have_the_exact_moments():
+    clusters, classes = (R(k).choice(k, 5000, p=R(k).dirichlet([3] * k)) for k in (3, 5))
+    result = V.hubert_baker(clusters, classes, rng=0)
+    assert result.null_distribution.mean() == pytest.approx(result.expected, abs=0.1 * result.sd)
+    assert result.null_distribution.std() == pytest.approx(result.sd, rel=0.1)
 
 
 @pytest.mark.parametrize("container", [dict, pd.DataFrame, pl.DataFrame])
@@ -104,6 +120,29 @@ def test_clustered_variables_are_refused(test, variables, clustered):
         test(SPECIES, variables, clustered=clustered)
 
 
+@pytest.mark.parametrize("gaps", [0, 0.3, 0.97])
+def test_refusal_rests_on_all_the_rows(gaps):
+    X, labels = R(0).normal(size=(1500, 3)), np.arange(1500) % 3
+    missing = np.where(R(1).random(1500) < gaps, np.nan, 0)
+    missing[-2:] = 0
+    for values, reason in (np.exp(-X[:, 1]), "column 1 of"), (X @ [1, 2, 3], "a linear"):
+        variables = {"fair": R(2).normal(size=1500), "copy": values + missing}
+        with pytest.raises(ValueError, match=f"'copy' was: it is {reason}"):
+            V.anova(labels, variables, clustered=X)
+        variables["copy"][-1] += 50
+        assert V.anova(labels, variables, clustered=X)["pvalue"].notna().all()
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_chi_square_is_sparse_by_cochrans_rule(seed):
+    labels, codes = (R([seed, k]).choice(k, 120, p=R([k, seed]).dirichlet([4] * k)) for k in (3, 4))
+    peer = stats.chi2_contingency(pd.crosstab(labels, codes))
+    found = V.chi_square(labels, codes, clustered=NOISE[:120]).iloc[0]
+    assert (found["pvalue"], found["df"]) == pytest.approx((peer.pvalue, peer.dof))
+    expected = peer.expected_freq
+    assert found["sparse"] == (expected.min() < 1 or (expected < 5).mean() > 0.2)
+
+
 def test_a_related_variable_is_not_refused():
     table = V.anova(SPECIES, MEASURES.iloc[:, 3], clustered=MEASURES.iloc[:, :3])
     assert table["statistic"].item() == pytest.approx(960.007, rel=1e-5)
@@ -142,7 +181,18 @@ def test_profiles_match_scipy(conditional):
     assert repr(pickle.loads(pickle.dumps(found))) == repr(found)
 
 
+def test_profiles_over_many_tiles():
+    X, labels = R(0).normal(size=(300, 2)), R(1).integers(-1, 3, 300)
+    found = V.validity_profiles(X, labels, found_in_data=False, n_thresholds=13)
+    d, (i, j) = ce.distance.pdist(X), np.triu_indices(300, 1)
+    leaving = d[(labels[i] == 1) != (labels[j] == 1)]
+    counts = (leaving <= found.thresholds[:, None]).sum(axis=1)
+    expected = stats.hypergeom.cdf(counts, len(d), len(leaving), found.ranks)
+    np.testing.assert_allclose(10 ** found.isolation[1], expected, rtol=1e-6)
+
+
 @pytest.mark.parametrize("hits", [4000, 4990, 5001, 5100, 9000])
 def test_tails_of_large_populations(hits):
     expected = stats.hypergeom.logsf(hits - 1, 40_000, 20_000, 10_000)
-    assert log_upper_tail(40_000, 20_000, 10_000, hits) == pytest.approx(expected, abs=1e-8)
+    found = log_upper_tails(np.array([[40_000.0, 20_000, 10_000, hits]]))
+    assert found == pytest.approx([expected], abs=1e-8)

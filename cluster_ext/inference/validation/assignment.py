@@ -9,16 +9,22 @@ from typing import Any
 
 import numpy as np
 
-from ..._inputs.arrays import is_frame
+from ..._core.atoms import find_atoms
+from ..._core.within_classes import sum_within
 from ..._inputs.dissimilarity import Dissimilarity
 from ..._inputs.incomplete import take_rows
 from ..._inputs.options import Seed, as_labels, as_workers
 from ..._resampling import resample
 from ...measures.pairs import MetricLike, Pairs, as_pairs
+from ...methods.dispatch import labels_of
 from ...stopping.monte_carlo import pvalue
 from ...stopping.pair_sums import PairSums
 from ...stopping.partitions import Partitions
 from ..rows import as_rows
+from .printing import one_line
+
+# Labels that can be shuffled in the time that a row, and a cell, of a cross-table is drawn.
+_SHUFFLED_PER_ROW, _SHUFFLED_PER_CELL = 1000, 10
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -39,10 +45,7 @@ class HubertBaker:
         return (self.statistic - self.expected) / self.sd
 
     def __repr__(self) -> str:
-        return (
-            f"HubertBaker(statistic={self.statistic:.6g}, expected={self.expected:.6g}, "
-            f"z={self.z:.3g}, pvalue={self.pvalue:.4g})"
-        )
+        return one_line(self, statistic=".6g", expected=".6g", z=".3g", pvalue=".4g")
 
 
 def hubert_baker(
@@ -75,7 +78,7 @@ def hubert_baker(
     >>> hubert_baker([0] * 10 + [1] * 10, list("a" * 9 + "b" * 11), rng=0).pvalue < 0.01
     True
     """
-    data = data if is_frame(data) else getattr(data, "labels", data)
+    data = labels_of(data)
     is_clustering = not isinstance(data, Dissimilarity) and np.ndim(data) == 1
     if is_clustering and len(data) != len(partition):
         raise ValueError(
@@ -101,8 +104,13 @@ def hubert_baker(
         sums = PairSums(pairs, Partitions(classes[None]), as_workers(workers))
         matrix = _Margins(sums.row_totals, np.nan_to_num(sums.deviation) ** 2)
         within, unit = partial(_sum_within, pairs), pairs.unit
+    draw = partial(_shuffled, within, classes)
+    if is_clustering:
+        few, many = sorted([np.bincount(data), np.bincount(classes)], key=len)
+        if len(few) * (_SHUFFLED_PER_ROW + _SHUFFLED_PER_CELL * len(many)) < n:
+            draw = partial(_random_table, few, many)
     simulated = resample(
-        partial(_shuffled, within, classes),
+        draw,
         n_resamples,
         rng=rng,
         workers=workers,
@@ -122,13 +130,25 @@ def _shuffled(
     return within(rng.permutation(classes))
 
 
+def _random_table(
+    row_sums: np.ndarray, column_sums: np.ndarray, index: int, rng: np.random.Generator
+) -> float:
+    """`_pairs_together` under a shuffle, from a cross-table drawn with the same chances."""
+    total = 0.0
+    for size in row_sums:
+        counts = rng.multivariate_hypergeometric(column_sums, size)
+        column_sums, total = column_sums - counts, total + int(counts @ (counts - 1))
+    return total
+
+
 def _pairs_together(clusters: np.ndarray, classes: np.ndarray) -> float:
     counts = np.unique(clusters * (classes.max() + 1) + classes, return_counts=True)[1]
     return float(counts @ (counts - 1))
 
 
 def _sum_within(pairs: Pairs, classes: np.ndarray) -> float:
-    return 2 * float(PairSums(pairs, Partitions(classes[None])).within[0])
+    order, starts, _ = find_atoms(classes[None], classes.max() + 1)
+    return 2 * sum_within(pairs.source(scaled=True), order, starts)
 
 
 @dataclass(frozen=True, eq=False)

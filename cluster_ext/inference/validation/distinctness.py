@@ -10,7 +10,9 @@ import numpy as np
 from ..._inputs.arrays import as_matrix, extent_of, safe_shift
 from ..._inputs.lists import as_list
 from ..._inputs.options import as_labels, as_number
+from ...methods.dispatch import labels_of
 from ...stopping.disjunction import HALVED_UNIFORM, disjunction
+from .printing import one_line
 
 
 @dataclass(frozen=True)
@@ -23,8 +25,7 @@ class Sneath:
     df: float
 
     def __repr__(self) -> str:
-        fields = ", ".join(f"{name}={value:.4g}" for name, value in vars(self).items())
-        return f"Sneath({fields})"
+        return one_line(self, statistic=".4g", pvalue=".4g", overlap=".4g", df=".4g")
 
 
 def sneath(
@@ -50,8 +51,8 @@ def sneath(
     True
     """
     X = as_matrix(X, "X", min_rows=4)
-    X = np.ldexp(X, safe_shift(extent_of(X), "X"))
-    codes, classes = as_labels(getattr(labels, "labels", labels), len(X))
+    shift = safe_shift(extent_of(X), "X")
+    codes, classes = as_labels(labels_of(labels), len(X))
     known = classes.tolist()
     pair = known if clusters is None else as_list(clusters)
     if len(pair) != 2 or pair[0] == pair[1] or not all(label in known for label in pair):
@@ -61,7 +62,7 @@ def sneath(
         if not as_number(overlap, "overlap", 0, 1):
             raise ValueError("overlap must be above 0")
         null_index = -NormalDist().inv_cdf(overlap / 2)
-    parts = [X[codes == known.index(label)] for label in pair]
+    parts = [np.ldexp(X[codes == known.index(label)], shift) for label in pair]
     for label, part in zip(pair, parts, strict=True):
         if len(part) < 2:
             raise ValueError(f"each cluster must have at least two rows, but {label!r} has one")

@@ -1,19 +1,22 @@
 """Bailey and Dubes's (1982) validity profiles of single clusters."""
 
 from dataclasses import dataclass
-from math import exp, lgamma, log, log1p, sqrt
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ..._core.hypergeometric import log_choose, log_upper_tails
+from ..._core.threshold_counts import count_by_threshold
 from ..._inputs.memory import require_memory
 from ..._inputs.options import as_count, as_labels, as_workers
 from ...measures.pairs import MetricLike, as_pairs
+from ...methods.dispatch import labels_of
+from ...stopping.pair_ranks import sort_in_pieces
 
 if TYPE_CHECKING:
     import pandas as pd
 
-MAX_ROWS = 10_000  # sorting more pairs would hold up Ctrl-C, and every p-value is 0 or 1 by then
+MAX_ROWS = 10_000  # every p-value is 0 or 1 by then
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -85,65 +88,42 @@ def validity_profiles(
     workers, n_thresholds = as_workers(workers), as_count(n_thresholds, "n_thresholds", 2)
     pairs = as_pairs(data, metric, workers=workers)
     n, total = pairs.n, pairs.n * (pairs.n - 1) // 2
-    codes, clusters = as_labels(getattr(labels, "labels", labels), n)
+    codes, clusters = as_labels(labels_of(labels), n)
     if not len(clusters):
         raise ValueError("labels must put at least one row in a cluster, but all are -1")
     if n > MAX_ROWS:
         raise ValueError(f"data must have at most {MAX_ROWS:,} rows, got {n:,}: pass a sample")
-    require_memory(8.0 * n * n, f"validity profiles of {n:,} rows", "Pass a sample.")
-    thresholds, ranks = _thresholds(pairs.condensed(workers), n_thresholds)
+    k, n_levels = len(clusters), min(n_thresholds, total)
+    require_memory(
+        8.0 * total + (160.0 + 16 * workers) * k * n_levels,
+        f"validity profiles of {n:,} rows",
+        "Pass a sample, or fewer thresholds.",
+    )
+    thresholds, ranks = _thresholds(pairs.condensed(workers), n_thresholds, workers)
+    groups = codes % (k + 1)  # rows in no cluster come last
+    counts = count_by_threshold(pairs.source(), groups, k + 1, thresholds, workers)
+    inner, linking, sizes = counts[:k, 0], counts[:k, 1], np.bincount(groups)[:k]
+    n_inner, n_linking = np.c_[sizes * (sizes - 1) // 2], np.c_[sizes * (n - sizes)]
+    subsets = np.c_[[log_choose(n, size) for size in sizes]] if found_in_data else 0
 
-    # Ordered pairs within each threshold, by the first row's cluster: inner, then linking.
-    counts = np.zeros((len(clusters), 2, len(ranks)), np.int64)
-    for i, row in enumerate(pairs.square(workers)):
-        if codes[i] >= 0:
-            linking = codes != codes[i]
-            inner = ~linking
-            inner[i] = False
-            for side, chosen in enumerate((inner, linking)):
-                counts[codes[i], side] += np.sort(row[chosen]).searchsorted(thresholds, "right")
+    def log10_p(*population_marked_draws_hits: Any) -> np.ndarray:
+        cases = np.stack(np.broadcast_arrays(*population_marked_draws_hits), -1, dtype=float)
+        logs = log_upper_tails(cases.reshape(-1, 4)).reshape(k, -1)
+        return (logs + subsets).clip(max=0) / np.log(10)
 
-    sizes = np.bincount(codes[codes >= 0])
-    logs = np.empty((2, len(clusters), len(ranks)))
-    for g, size in enumerate(sizes.tolist()):
-        n_inner, n_linking = size * (size - 1) // 2, size * (n - size)
-        for level, (t, e, b) in enumerate(np.c_[ranks, counts[g, 0] // 2, counts[g, 1]].tolist()):
-            population, draws = (total - n_linking, t - b) if conditional else (total, t)
-            logs[0, g, level] = log_upper_tail(population, n_inner, draws, e)
-            population, draws = (total - n_inner, t - e) if conditional else (total, t)
-            logs[1, g, level] = log_upper_tail(population, population - n_linking, draws, draws - b)
-        logs[:, g] += _log_choose(n, size) if found_in_data else 0
-    return ValidityProfiles(clusters, sizes, ranks, thresholds, *(logs.clip(max=0) / log(10)))
+    population, draws = (total - n_linking, ranks - linking) if conditional else (total, ranks)
+    compactness = log10_p(population, n_inner, draws, inner)
+    population, draws = (total - n_inner, ranks - inner) if conditional else (total, ranks)
+    isolation = log10_p(population, population - n_linking, draws, draws - linking)
+    return ValidityProfiles(clusters, sizes, ranks, thresholds, compactness, isolation)
 
 
-def _thresholds(values: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+def _thresholds(values: np.ndarray, count: int, workers: int) -> tuple[np.ndarray, np.ndarray]:
     """Sorts `values`. Tied pairs enter together."""
-    values.sort()
+    sort_in_pieces(values, workers)
     chosen = values
     if len(values) > count:
         even = np.linspace(len(values), 1, count - count // 2)
         chosen = values[np.r_[even, np.geomspace(1, len(values), count // 2)].astype(np.intp) - 1]
     thresholds = np.unique(chosen)
     return thresholds, values.searchsorted(thresholds, "right")
-
-
-def _log_choose(n: int, k: int) -> float:
-    return lgamma(n + 1) - lgamma(k + 1) - lgamma(n - k + 1)
-
-
-def log_upper_tail(population: int, marked: int, draws: int, hits: int) -> float:
-    """ln P[hypergeometric ≥ hits]. SciPy's logsf sums the whole tail, here millions of terms."""
-    unmarked = population - marked
-    if hits <= max(0, draws - unmarked):
-        return 0.0
-    if hits * population <= marked * draws:  # the other tail is the one whose terms fall
-        return log1p(-exp(_log_falling_tail(unmarked, marked, draws, draws - hits + 1)))
-    return _log_falling_tail(marked, unmarked, draws, hits)
-
-
-def _log_falling_tail(marked: int, unmarked: int, draws: int, hits: int) -> float:
-    first = _log_choose(marked, hits) + _log_choose(unmarked, draws - hits)
-    most = min(marked, draws)
-    x = np.arange(hits, min(most, hits + 40 + 5 * sqrt(most)))  # ten standard deviations at least
-    ratios = (marked - x) / (x + 1.0) * (draws - x) / (unmarked - draws + x + 1)
-    return first - _log_choose(marked + unmarked, draws) + log1p(ratios.cumprod().sum())
