@@ -1,9 +1,9 @@
 """B_k, Peay's cliques, two-diameter clusters and Ling's clusters, against their definitions."""
 
 import pickle
-import sys
 from itertools import combinations
 
+import networkx
 import numpy as np
 import pandas as pd
 import pytest
@@ -14,7 +14,6 @@ from scipy.spatial.distance import pdist, squareform
 
 import cluster_ext as ce
 from cluster_ext.methods.overlapping import bk, bk_dissimilarity, cliques, ling, two_diameter
-from cluster_ext.methods.overlapping.graphs import within_links
 from tests.samples import B_LABELS, B, P, R, T
 
 N = 8
@@ -83,6 +82,13 @@ def test_bk_beyond_one_word_of_objects(k):
     shared = result.membership.T.astype(int) @ result.membership
     assert np.triu(shared, 1).max() == k - 1
     assert found(result) == found(cliques(bk_dissimilarity(X, k), 0.13))
+    graph, before = squareform(pdist(X)) <= 0.13, None
+    while (sets := sorted(map(sorted, networkx.find_cliques(networkx.Graph(graph))))) != before:
+        before = sets
+        for a, b in combinations(sets, 2):
+            if len(set(a) & set(b)) >= k:
+                graph[np.ix_(a + b, a + b)] = True
+    assert result.clusters == sets
 
 
 @pytest.mark.parametrize("values", CASES)
@@ -95,10 +101,13 @@ def test_peay(values):
         reach = np.maximum(reach[:, :, None], square).min(axis=1)
 
 
-@pytest.mark.parametrize("links", [2, 3, 6])
-def test_reach_in_a_large_graph(links):
-    graph = squareform(pdist(R(0).random((790, 2)))) < 0.04
-    assert_array_equal(within_links(graph, links), shortest_path(graph) <= links)
+@pytest.mark.parametrize(("links", "level"), [(1, 0.2), (2, 0.07), (3, 0.06), (6, 0.05)])
+def test_cliques_of_a_large_graph_are_those_of_networkx(links, level):
+    X = R(0).random((300, 2))
+    graph = networkx.Graph(shortest_path(squareform(pdist(X)) <= level) <= links)
+    expected = sorted(map(sorted, networkx.find_cliques(graph)))
+    assert cliques(X, level, links).clusters == expected
+    assert cliques(ce.Dissimilarity(pdist(X)), level, links, workers=3).clusters == expected
 
 
 @pytest.mark.parametrize("values", CASES)
@@ -157,7 +166,7 @@ def test_explosions_are_refused():
         two_diameter(ce.Dissimilarity(R(0).random(4950)), 0.15, max_clusters=500)
     with pytest.raises(ValueError, match="max_clusters=4"):
         bk(P, 2, 0, max_clusters=4)
-    with pytest.raises(ValueError, match="250,000 links"):
+    with pytest.raises(ValueError, match="max_clusters"):
         cliques(R(0).random((1000, 5)), 1.0)
     for call in bk, cliques, ling:
         with pytest.raises(ValueError, match="limited to 5,000 objects"):
@@ -191,9 +200,3 @@ def test_names_options_and_printing():
 def test_bad_input(call, message):
     with pytest.raises(ValueError, match=message):
         call()
-
-
-def test_a_missing_networkx_names_the_extra(monkeypatch):
-    monkeypatch.setitem(sys.modules, "networkx", None)
-    with pytest.raises(ImportError, match=r"cluster_ext\[graph\]"):
-        cliques(T, 1)

@@ -1,165 +1,184 @@
 """Jardine and Sibson's B_k, as the closure of a growing graph.
 
-Two objects are joined as soon as k of their common neighbours are all joined to each other. Every
-new link is examined once, for the sets of k + 2 objects that it leaves one link short of a clique.
+Two objects are joined as soon as k of their common neighbours are all joined to each other. A new
+link is examined for the sets of k + 2 objects that it leaves one link short of a clique. Such a set
+is grown at once into a clique in which no outsider has k neighbours. Of the links that this adds,
+only those with a common neighbour outside can be in another such set, so only they are examined.
 """
 
 cimport cython
+from libc.math cimport sqrt
 from libc.stdint cimport int32_t, uint64_t
 from libc.string cimport memset
 
 from .arena cimport Arena
-from .condensed cimport pair_index
-from .threads cimport Team, blocks_of
-
-
-cdef extern from * nogil:
-    int lowest_bit "__builtin_ctzll"(uint64_t)
-    int count_bits "__builtin_popcountll"(uint64_t)
-
-
-cdef inline uint64_t bit(Py_ssize_t item) noexcept nogil:
-    return <uint64_t>1 << (item & 63)
-
-
-cdef inline bint holds(const uint64_t* members, Py_ssize_t item) noexcept nogil:
-    return members[item >> 6] & bit(item) != 0
+from .bitsets cimport (
+    count_members, discard, holds, insert, intersect, next_member, subtract, unite,
+)
+from .condensed cimport pair_index, row_offset
+from .threads cimport Team
 
 
 @cython.final
 cdef class Closure:
+    """Adds links to a closed graph of `bit_graphs`, in place.
+
+    `levels` is condensed, or None: where a pair is joined, it gets the length that did it.
+    """
+
+    cdef uint64_t[:, ::1] graph
     cdef Py_ssize_t n, k, words, n_pending, steps
-    cdef uint64_t* links     # (n, words) each object's neighbours, itself not among them
-    cdef uint64_t* common    # the neighbours shared by the link under examination
-    cdef uint64_t* settled   # some clique: no two of its members need comparing
-    cdef uint64_t* choices   # (k, words) the candidates at each depth of a clique search
-    cdef int32_t* pending    # the ends of links not yet examined
-    cdef double* levels
+    cdef uint64_t* common      # the other neighbours of both ends of the link under examination
+    cdef uint64_t* clique      # the last one grown
+    cdef uint64_t* strangers
+    cdef uint64_t* unsettled
+    cdef uint64_t* choices     # (k, words) the candidates at each depth of a clique search
+    cdef Py_ssize_t* members   # of `clique`, in the order admitted; a search leaves its find here
+    cdef Py_ssize_t* counts    # by outsider: its neighbours in `clique`
+    cdef Py_ssize_t* contacts  # (n, k) which they are
+    cdef int32_t* pending      # the ends of links not yet examined
+    cdef double[::1] levels
     cdef double level
     cdef Arena arena
     cdef Team team
 
-    def __cinit__(self, Py_ssize_t n, Py_ssize_t k):
-        cdef Py_ssize_t words = blocks_of(n, 64), n_bytes = 8 * words * (n + 2 + k)
-        self.n, self.k, self.words, self.arena, self.team = n, k, words, Arena(), Team(1, 0)
-        self.links = <uint64_t*>memset(self.arena.take(n_bytes), 0, n_bytes)
-        self.common = self.links + n * words
-        self.settled, self.choices = self.common + words, self.common + 2 * words
+    def __cinit__(self, uint64_t[:, ::1] graph, Py_ssize_t k, double[::1] levels):
+        cdef Py_ssize_t n = graph.shape[0], words = graph.shape[1], n_bytes = 8 * words * (4 + k)
+        self.graph, self.n, self.k, self.words, self.levels = graph, n, k, words, levels
+        self.arena, self.team = Arena(), Team(1, 0)
+        self.common = <uint64_t*>memset(self.arena.take(n_bytes), 0, n_bytes)
+        self.clique, self.strangers = self.common + words, self.common + 2 * words
+        self.unsettled, self.choices = self.common + 3 * words, self.common + 4 * words
+        self.members, self.counts = self.arena.indices(n + k), self.arena.indices(n)
+        self.contacts = self.arena.indices(n * k)
         self.pending = <int32_t*>self.arena.take(n * n * sizeof(int32_t))
 
+    def add_graph(self, const uint64_t[:, ::1] links):
+        cdef Py_ssize_t a, b
+        with nogil:
+            for a in range(self.n):
+                b = a
+                while (b := next_member(&links[a, 0], self.words, b + 1)) >= 0:
+                    self.add(a, b)
+
+    def add_pairs(self, const Py_ssize_t[::1] places, const double[::1] lengths):
+        """Add the pairs at these places in a condensed matrix, given by rising length."""
+        cdef Py_ssize_t link, a, later, n = self.n
+        with nogil:
+            for link in range(places.shape[0]):
+                later = n * (n - 1) // 2 - 1 - places[link]
+                a = n - 2 - <Py_ssize_t>((sqrt(8 * later + 1) - 1) / 2)
+                self.level = lengths[link]
+                self.add(a, places[link] - row_offset(n, a))
+
+    cdef int add(self, Py_ssize_t a, Py_ssize_t b) except -1 nogil:
+        self.join_and_note(a, b)
+        while self.n_pending:
+            self.n_pending -= 1
+            a, b = self.pending[2 * self.n_pending], self.pending[2 * self.n_pending + 1]
+            while self.find_gap(a, b):
+                self.grow()
+                self.team.check_interrupt()
+            self.tick()
+        return 0
+
     cdef inline uint64_t* near(self, Py_ssize_t item) noexcept nogil:
-        return self.links + item * self.words
-
-    cdef void join(self, Py_ssize_t a, Py_ssize_t b) noexcept nogil:
-        self.near(a)[b >> 6] |= bit(b)
-        self.near(b)[a >> 6] |= bit(a)
-        self.levels[pair_index(self.n, a, b)] = self.level
-        self.pending[2 * self.n_pending], self.pending[2 * self.n_pending + 1] = a, b
-        self.n_pending += 1
-
-    cdef int has_clique(
-        self, const uint64_t* among, Py_ssize_t a, Py_ssize_t b, Py_ssize_t size
-    ) except -1 nogil:
-        """Whether `size` < k of `among` are joined to a, to b and to each other."""
-        cdef uint64_t* left = self.choices + size * self.words
-        cdef const uint64_t* near_a = self.near(a)
-        cdef const uint64_t* near_b = self.near(b)
-        cdef uint64_t found = 0
-        cdef Py_ssize_t word, item, count = 0
-        if size == 0:
-            return True
-        for word in range(self.words):
-            left[word] = among[word] & near_a[word] & near_b[word]
-            found |= left[word]
-        if size == 1 or not found:
-            return found != 0
-        self.tick()
-        for word in range(self.words):
-            if left[word]:
-                count += count_bits(left[word])
-        for word in range(self.words):
-            while left[word] and count >= size:
-                item = 64 * word + lowest_bit(left[word])
-                left[word] &= left[word] - 1
-                count -= 1
-                if self.has_clique(left, item, item, size - 1):
-                    return True
-        return False
+        return &self.graph[item, 0]
 
     cdef inline int tick(self) except -1 nogil:
         self.steps += 1
         return self.team.check_interrupt() if self.steps & 255 == 0 else 0
 
-    cdef int reach(
+    cdef inline void record(self, Py_ssize_t a, Py_ssize_t b) noexcept nogil:
+        self.levels[pair_index(self.n, a, b)] = self.level
+
+    cdef void join_and_note(self, Py_ssize_t a, Py_ssize_t b) noexcept nogil:
+        """If the link is new, make it and leave it to be examined."""
+        if not holds(self.near(a), b):
+            insert(self.near(a), b)
+            insert(self.near(b), a)
+            if self.levels is not None:
+                self.record(a, b)
+            self.pending[2 * self.n_pending], self.pending[2 * self.n_pending + 1] = a, b
+            self.n_pending += 1
+
+    cdef int find_clique(
+        self, const uint64_t* among, Py_ssize_t a, Py_ssize_t b, Py_ssize_t size
+    ) except -1 nogil:
+        """Whether `size` < k of `among` are joined to a, b and each other. They start `members`."""
+        cdef uint64_t* left = self.choices + size * self.words
+        cdef Py_ssize_t item = -1, _
+        if size == 0:
+            return True
+        intersect(left, among, self.near(a), self.words)
+        discard(left, a)
+        if not intersect(left, left, self.near(b), self.words):
+            return False
+        self.tick()
+        for _ in range(1 if size == 1 else count_members(left, self.words) - size + 1):
+            item = self.members[size - 1] = next_member(left, self.words, item + 1)
+            discard(left, item)
+            if self.find_clique(left, item, item, size - 1):
+                return True
+        return False
+
+    cdef int reaches(
         self, Py_ssize_t item, const uint64_t* others, Py_ssize_t size
     ) except -1 nogil:
-        """Join `item` to each of `others` with which it shares a clique of `size` in `common`."""
-        cdef Py_ssize_t word, other
-        cdef uint64_t strangers
-        for word in range(self.words):
-            strangers = others[word] & ~self.near(item)[word]
-            while strangers:
-                other = 64 * word + lowest_bit(strangers)
-                strangers &= strangers - 1
-                if other != item and self.has_clique(self.common, item, other, size):
-                    self.join(item, other)
-        return 0
+        """Whether `item` and a stranger among `others` share a clique of `size` in `common`."""
+        cdef Py_ssize_t other = -1
+        if subtract(self.strangers, others, self.near(item), self.words):
+            while (other := next_member(self.strangers, self.words, other + 1)) >= 0:
+                if self.find_clique(self.common, item, other, size):
+                    return True
+        return False
 
-    cdef int examine(self, Py_ssize_t a, Py_ssize_t b) except -1 nogil:
-        """The missing link has one end at a or b, or both among their common neighbours."""
-        cdef Py_ssize_t word, item
-        cdef uint64_t found = 0, unsettled
-        for word in range(self.words):
-            self.common[word] = self.near(a)[word] & self.near(b)[word]
-            found |= self.common[word]
-        if self.k > 1 and not found:
-            return 0
-        self.reach(a, self.near(b), self.k - 1)
-        self.reach(b, self.near(a), self.k - 1)
-        if self.k == 1:
-            return 0
-        if not (holds(self.settled, a) or holds(self.settled, b)):
-            memset(self.settled, 0, 8 * self.words)
-        self.settle(a)
-        self.settle(b)
-        for word in range(self.words):
-            unsettled = self.common[word] & ~self.settled[word]
-            while unsettled:
-                item = 64 * word + lowest_bit(unsettled)
-                unsettled &= unsettled - 1
-                self.reach(item, self.common, self.k - 2)
-                self.settle(item)
-        return 0
+    cdef int find_gap(self, Py_ssize_t a, Py_ssize_t b) except -1 nogil:
+        """Whether k + 2 objects with this link lack just one. If so, `members` has k + 1 of them.
 
-    cdef void settle(self, Py_ssize_t item) noexcept nogil:
-        """Add an object to `settled`, if that leaves it a clique."""
-        cdef Py_ssize_t word
-        for word in range(self.words):
-            if self.settled[word] & ~self.near(item)[word]:
-                return
-        self.settled[item >> 6] |= bit(item)
+        The missing link has one end at a or b, or both among their common neighbours.
+        """
+        cdef Py_ssize_t k = self.k, item = -1
+        intersect(self.common, self.near(a), self.near(b), self.words)
+        discard(self.common, a)
+        discard(self.common, b)
+        if count_members(self.common, self.words) < k - 1:
+            return False
+        self.members[k - 1], self.members[k] = a, b
+        if self.reaches(a, self.near(b), k - 1) or self.reaches(b, self.near(a), k - 1):
+            return True
+        if k > 1 and subtract(self.unsettled, self.common, self.clique, self.words):
+            while (item := next_member(self.unsettled, self.words, item + 1)) >= 0:
+                if self.reaches(item, self.common, k - 2):
+                    self.members[k - 2] = item
+                    return True
+        return False
 
-
-def close_graph(
-    Py_ssize_t n,
-    Py_ssize_t k,
-    const Py_ssize_t[::1] firsts,  # the links' ends and lengths, by rising length
-    const Py_ssize_t[::1] seconds,
-    const double[::1] lengths,
-    double[::1] levels,            # condensed, out: where a pair is joined, the length that did it
-):
-    """Add the links in turn, closing the graph after each."""
-    cdef Closure graph = Closure(n, k)
-    cdef Py_ssize_t link
-    cdef int32_t* ends
-    graph.levels = &levels[0]
-    with nogil:
-        for link in range(lengths.shape[0]):
-            if not holds(graph.near(firsts[link]), seconds[link]):
-                graph.level = lengths[link]
-                graph.join(firsts[link], seconds[link])
-            while graph.n_pending:
-                graph.n_pending -= 1
-                ends = graph.pending + 2 * graph.n_pending
-                graph.examine(ends[0], ends[1])
-                graph.tick()
+    cdef void grow(self) noexcept nogil:
+        """Admit every object with k neighbours among the members, and join them all."""
+        cdef Py_ssize_t k = self.k, words = self.words, size = k + 1, place = 0, item, other, i, j
+        memset(self.clique, 0, 8 * words)
+        memset(self.counts, 0, self.n * sizeof(Py_ssize_t))
+        for i in range(size):
+            insert(self.clique, self.members[i])
+        while place < size:
+            item, other, place = self.members[place], -1, place + 1
+            if subtract(self.strangers, self.near(item), self.clique, words):
+                while (other := next_member(self.strangers, words, other + 1)) >= 0:
+                    self.contacts[other * k + self.counts[other]] = item
+                    self.counts[other] += 1
+                    if self.counts[other] == k:
+                        insert(self.clique, other)
+                        self.members[size], size = other, size + 1
+        for other in range(self.n):
+            if 1 < self.counts[other] < k:
+                for i in range(other * k, other * k + self.counts[other]):
+                    for j in range(other * k, i):
+                        self.join_and_note(self.contacts[i], self.contacts[j])
+        for place in range(size):
+            item = other = self.members[place]
+            if self.levels is not None:
+                subtract(self.strangers, self.clique, self.near(item), words)
+                while (other := next_member(self.strangers, words, other + 1)) >= 0:
+                    self.record(item, other)
+            unite(self.near(item), self.clique, words)

@@ -47,22 +47,21 @@ def crossing_scores(sides: Sides, distances: np.ndarray) -> np.ndarray:
     count, sizes = len(rows), rows.sum(axis=1)
     sums = rows @ distances @ rows.T
     within, totals = sums.diagonal(), rows @ distances.sum(axis=1)
-    size_of, within_of = sizes.tolist(), within.tolist()
-    # For each path: the pairs (u, v), Σ d_xv over them, and Σ d within the subtrees that leave it.
-    quartets, reaches, hanging = paths = np.zeros((3, count, count))
-    for x in range(count):
-        to_x = (sums[x] / sizes[x]).tolist()
-        stack = [((x + count // 2) % count, 0.0, 0.0, 0.0, 0.0)]
-        for ahead, passed, pairs, reach, inner in stack:
-            halves = sides.halves.get(ahead, ())
-            for off, y in zip(halves, halves[::-1], strict=True):
-                size = size_of[off]
-                more = pairs + passed * size, reach + passed * to_x[off], inner + within_of[off]
-                stack.append((y, passed + size, *more))
-        visits = np.array(stack)
-        paths[:, x, visits[:, 0].astype(np.intp)] = visits[:, 2:].T
+    to_sides = sums.T / sizes  # [side, x]
+    # For the path from x to each side y, at [y, x]: the objects that leave it, the pairs (u, v),
+    # Σ d_xv over them, and Σ d within the subtrees that leave it.
+    passed, quartets, reaches, hanging = np.zeros((4, count, count))
+    ahead_of = np.roll(np.eye(count, dtype=bool), count // 2, axis=0)
+    for ahead in sorted(sides.halves, key=lambda side: -sizes[side]):
+        halves, x = sides.halves[ahead], np.flatnonzero(ahead_of[ahead])
+        before = passed[ahead, x]
+        for off, y in zip(halves, halves[::-1], strict=True):
+            ahead_of[y, x], passed[y, x] = True, before + sizes[off]
+            quartets[y, x] = quartets[ahead, x] + before * sizes[off]
+            reaches[y, x] = reaches[ahead, x] + before * to_sides[off, x]
+            hanging[y, x] = hanging[ahead, x] + within[off]
     own = within - 2 * totals
     among_rest = distances.sum() + np.add.outer(own, own) + 2 * sums
-    excess = reaches + reaches.T - (among_rest - hanging) / 2
+    excess = reaches + reaches.T - (among_rest - hanging.T) / 2
     scores = excess / quartets.clip(1) - sums / np.outer(sizes, sizes)
     return np.where(quartets > 0, scores / 2, -np.inf)

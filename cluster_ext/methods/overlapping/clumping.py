@@ -8,7 +8,7 @@ from ..._core.clumping import grow_clumps
 from ..._inputs.arrays import describe_position
 from ..._inputs.options import as_workers, look_up
 from ..._inputs.similarities import as_similarities
-from .result import OverlappingClusters, listing_order
+from .result import OverlappingClusters, as_keys, listing_order
 
 MAX_OBJECTS = 3000
 
@@ -58,9 +58,7 @@ def clumps(
     np.put_along_axis(members, seeds, True, axis=1)
     grow_clumps(square, totals, product, members.view(np.uint8), values, workers)
     defined = np.flatnonzero(values < np.inf)
-    _, first, counts = np.unique(
-        np.packbits(members[defined], axis=1), axis=0, return_index=True, return_counts=True
-    )
+    _, first, counts = np.unique(as_keys(members[defined]), return_index=True, return_counts=True)
     order = listing_order(members[defined[first]].T)
     kept = defined[first[order]]
     details = {"cohesion": values[kept], "seeds": counts[order]}

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..._inputs.arrays import as_floats, check_finite, describe_position, names_of
 from ..._inputs.options import as_labels
-from .result import OverlappingClusters
+from .result import OverlappingClusters, as_keys
 
 _CELLS = 2**21  # pairs of membership patterns compared at a time
 
@@ -69,9 +69,10 @@ def _patterns(solution: Any, name: str) -> tuple[np.ndarray, Any]:
         return codes + 1, eye_array(k + 1, k + 1, k=-1, dtype=np.int64, format="csr")
     else:
         membership = _as_membership(solution, name)
-    packed = np.packbits(membership, axis=1)
-    _, examples, codes = np.unique(packed, axis=0, return_index=True, return_inverse=True)
-    return codes.ravel(), csr_array(membership[examples]).astype(np.int64)
+    _, examples, codes = np.unique(as_keys(membership), return_index=True, return_inverse=True)
+    rows, columns = np.divmod(np.flatnonzero(membership[examples]), max(membership.shape[1], 1))
+    shape = len(examples), membership.shape[1]
+    return codes, csr_array((np.ones(len(rows), np.int64), (rows, columns)), shape)
 
 
 def _as_membership(solution: Any, name: str) -> np.ndarray:

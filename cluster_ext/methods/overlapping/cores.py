@@ -8,8 +8,8 @@ import numpy as np
 from ..._inputs.options import as_count, as_number, as_workers
 from ...measures.pairs import MetricLike, Stored
 from ..linkage import LINKAGES, build_linkage
+from .limits import limited_pairs
 from .result import OverlappingClusters, listing_order
-from .thresholds import limited_pairs
 
 
 def ling(
@@ -51,11 +51,14 @@ def ling(
     level = None if level is None else as_number(level, "level")
     pairs = limited_pairs(data, metric, options, workers, "ling")
     n, k = pairs.n, as_count(k, "k", 1, pairs.n - 1)
-    square, upper = pairs.square(workers), ~np.tri(n, dtype=bool)
-    ranked = np.sort(square[upper])
-    entries = _entry_levels(square, k)
+    entries, ranked = _entry_levels(pairs.square(workers), k), pairs.condensed(workers)
     # A link counts once both its ends are in the core, so the clusters are single linkage's.
-    delayed = np.maximum(square, np.maximum.outer(entries, entries), out=square)[upper]
+    delayed, stop = np.empty(len(ranked)), 0
+    for item in range(n - 1):
+        start, stop = stop, stop + n - 1 - item
+        both = np.maximum(entries[item], entries[item + 1 :])
+        np.maximum(ranked[start:stop], both, out=delayed[start:stop])
+    ranked.sort()
     tree = build_linkage(Stored(delayed, "data", workers), LINKAGES["single"], workers)
 
     members = np.eye(2 * n - 1, n, dtype=bool)
@@ -88,7 +91,8 @@ def _entry_levels(square: np.ndarray, k: int) -> np.ndarray:
     for _ in range(n - k):
         for item in np.flatnonzero(remaining & (counts < k)):
             row = square[item][remaining]
-            radii[item] = np.partition(row, k - 1)[k - 1]
+            row.partition(k - 1)
+            radii[item] = row[k - 1]
             counts[item] = np.count_nonzero(row <= radii[item])
         loosest = radii.argmax()
         entries[loosest] = level = min(level, radii[loosest])

@@ -4,14 +4,15 @@ from typing import Any
 
 import numpy as np
 
+from ..._core.bit_graphs import link, subgraph, unlinked
+from ..._core.clique_search import Cliques
 from ..._inputs.options import as_count, as_workers
 from ..._thread_limits import one_thread
 from ...measures.pairs import MetricLike
 from .additive_tree import Sides, crossing_scores, join_neighbors
 from .extended_result import ExtendedTree
-from .graphs import each_clique
 from .least_squares import nonnegative_weights
-from .thresholds import limited_pairs
+from .limits import limited_pairs
 
 MAX_OBJECTS = 300
 MAX_MARKED = 50
@@ -86,12 +87,15 @@ def _candidates(sides: Sides, distances: np.ndarray, n_marked: int) -> np.ndarra
     best = np.argsort(-scores, axis=None, kind="stable")[: _PAIRS_PER_MARK * (n_marked + 2)]
     best = best[scores.flat[best] > _NEGLIGIBLE]
     subtrees, ends = np.unique(np.unravel_index(best, scores.shape), return_inverse=True)
-    graph, members = np.eye(len(subtrees), dtype=bool), sides.members[subtrees]
+    graph, members = unlinked(len(subtrees)), sides.members[subtrees]
+    near = [{subtree} for subtree in range(len(subtrees))]
     found = []
-    for x, y in ends.reshape(2, -1).T:
-        graph[x, y] = graph[y, x] = True
-        common = np.flatnonzero(graph[x] & graph[y])
-        cliques = [common[clique] for clique in each_clique(graph[common][:, common])]
+    for x, y in ends.reshape(2, -1).T.tolist():
+        link(graph, x, y)
+        near[x].add(y)
+        near[y].add(x)
+        common = np.fromiter(near[x] & near[y], np.intp)
+        cliques = [common[clique] for clique in Cliques(subgraph(graph, common))]
         found += [members[parts].any(axis=0) for parts in [[x, y], *cliques]]
     sets = np.array(found, bool).reshape(-1, len(distances))
     # A set and its complement split the same pairs. The smaller is the one that reads as a cluster.

@@ -48,8 +48,11 @@ class OverlappingClusters:
     @property
     def clusters(self) -> list[list[Hashable]]:
         """Each cluster's members, by name or else by row number."""
-        names = list(range(len(self.membership)) if self.names is None else self.names)
-        return [[names[row] for row in np.flatnonzero(column)] for column in self.membership.T]
+        return self._members(self.membership)
+
+    def _members(self, membership: np.ndarray) -> list[list[Hashable]]:
+        names = list(range(len(membership)) if self.names is None else self.names)
+        return [[names[row] for row in np.flatnonzero(column).tolist()] for column in membership.T]
 
     def to_frame(self) -> "pd.DataFrame":
         """The membership matrix, under the objects' names."""
@@ -72,7 +75,7 @@ class OverlappingClusters:
             f"{type(self).__name__}(method={self.method!r}, n={len(self.membership)}, "
             f"n_clusters={self.n_clusters}, shared={shared}{fit})"
         ]
-        for index, members in enumerate(self.clusters[:_SHOWN]):
+        for index, members in enumerate(self._members(self.membership[:, :_SHOWN])):
             weight = "" if self.weights is None else f" (weight {self.weights[index]:.4g})"
             more = f" and {len(members) - _SHOWN} more" if len(members) > _SHOWN else ""
             lines.append(f"  {index}{weight}: {', '.join(map(str, members[:_SHOWN]))}{more}")
@@ -81,14 +84,12 @@ class OverlappingClusters:
         return "\n".join(lines)
 
 
-def membership_of(clusters: Sequence[np.ndarray], n: int) -> np.ndarray:
-    """The (n, len(clusters)) membership matrix of clusters given by their row numbers."""
-    membership = np.zeros((n, len(clusters)), bool)
-    for column, members in zip(membership.T, clusters, strict=True):
-        column[members] = True
-    return membership
-
-
 def listing_order(membership: np.ndarray) -> np.ndarray:
     """The columns in dictionary order: by first member, then by second, and so on."""
-    return np.lexsort(~np.packbits(membership, axis=0)[::-1])
+    return as_keys(~membership.T).argsort(kind="stable")
+
+
+def as_keys(rows: np.ndarray) -> np.ndarray:
+    """Each row of booleans as one value, for sorting and comparing."""
+    packed = np.packbits(rows, axis=1) if rows.shape[1] else np.zeros((len(rows), 1), np.uint8)
+    return np.ascontiguousarray(packed).view(f"S{packed.shape[1]}").ravel()

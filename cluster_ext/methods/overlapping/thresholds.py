@@ -6,35 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from ..._core.closure import close_graph
+from ..._core.bit_graphs import threshold_graph, unlinked
+from ..._core.closure import Closure
 from ..._inputs.dissimilarity import Dissimilarity
-from ..._inputs.memory import require_memory
 from ..._inputs.options import as_count, as_number, as_workers
-from ..._inputs.similarities import check_size_limit
-from ...measures.pairs import MetricLike, Pairs, as_pairs
+from ...measures.pairs import MetricLike, Pairs
 from .graphs import maximal_cliques, maximal_two_clubs, within_links
-from .result import OverlappingClusters, listing_order, membership_of
+from .limits import limited_pairs
+from .result import OverlappingClusters
 
-MAX_OBJECTS = 5000
 MAX_CLUSTERS = 10_000
 MAX_K = 10  # B_k looks for cliques of k objects, at a cost exponential in k
-
-
-def limited_pairs(
-    data: Any,
-    metric: MetricLike,
-    options: dict[str, Any],
-    workers: int,
-    method: str,
-    limit: int = MAX_OBJECTS,
-) -> Pairs:
-    """`as_pairs`, for a method that holds several n by n matrices."""
-    if callable(metric) and hasattr(data, "__len__"):  # as_pairs would call it on every pair
-        check_size_limit(len(data), limit, method)
-    pairs = as_pairs(data, metric, options, workers=workers)
-    check_size_limit(pairs.n, limit, method)
-    require_memory(32.0 * pairs.n**2, f"{method} of {pairs.n:,} objects", "Use fewer objects.")
-    return pairs
 
 
 def bk(
@@ -74,10 +56,9 @@ def bk(
     pairs = limited_pairs(data, metric, options, workers, "bk")
 
     def find(graph: np.ndarray, cap: int) -> list[np.ndarray]:
-        firsts, seconds = np.nonzero(np.triu(graph, 1))
-        joined = _closed(pairs.n, k, firsts, seconds, np.zeros(len(firsts))) == 0
-        graph[~np.tri(pairs.n, dtype=bool)] = joined
-        return maximal_cliques(graph | graph.T, cap)
+        closed = unlinked(pairs.n)
+        Closure(closed, k, None).add_graph(graph)
+        return maximal_cliques(closed, cap)
 
     return _at_level(f"B_{k}", find, pairs, level, min_size, max_clusters, workers)
 
@@ -103,9 +84,17 @@ def bk_dissimilarity(
     k, workers = as_count(k, "k", 1, MAX_K), as_workers(workers)
     pairs = limited_pairs(data, metric, options, workers, "bk_dissimilarity")
     lengths = pairs.condensed(workers)
-    order = lengths.argsort()
-    firsts, seconds = (ends[order] for ends in np.triu_indices(pairs.n, 1))
-    return Dissimilarity(_closed(pairs.n, k, firsts, seconds, lengths[order]), pairs.names)
+    levels = np.full(len(lengths), inf)
+    closure, count = Closure(unlinked(pairs.n), k, levels), 4 * k * pairs.n
+    # The shortest links join most other pairs, which then need no sorting.
+    while len(left := lengths[unjoined := levels == inf]):
+        last = min(count, len(left)) - 1
+        left.partition(last)
+        batch = np.flatnonzero(unjoined & (lengths <= left[last]))
+        batch = batch[lengths[batch].argsort()]
+        closure.add_pairs(batch, lengths[batch])
+        count *= 8
+    return Dissimilarity(levels, pairs.names)
 
 
 def cliques(
@@ -164,14 +153,6 @@ def two_diameter(
     return _at_level("two-diameter", find, pairs, level, min_size, max_clusters, workers)
 
 
-def _closed(
-    n: int, k: int, firsts: np.ndarray, seconds: np.ndarray, lengths: np.ndarray
-) -> np.ndarray:
-    levels = np.full(n * (n - 1) // 2, inf)
-    close_graph(n, k, np.ascontiguousarray(firsts), np.ascontiguousarray(seconds), lengths, levels)
-    return levels
-
-
 def _at_level(
     method: str,
     find: Callable[[np.ndarray, int], list[np.ndarray]],
@@ -183,8 +164,10 @@ def _at_level(
 ) -> OverlappingClusters:
     level, min_size = as_number(level, "level"), as_count(min_size, "min_size")
     max_clusters = as_count(max_clusters, "max_clusters")
-    graph = pairs.square(workers) <= level
-    np.fill_diagonal(graph, True)
+    graph = threshold_graph(pairs.source(), level, workers)
     found = [members for members in find(graph, max_clusters) if len(members) >= min_size]
-    membership = membership_of(found, pairs.n)
-    return OverlappingClusters(membership[:, listing_order(membership)], method, pairs.names)
+    found.sort(key=lambda members: members.astype(">u4").tobytes())  # in dictionary order
+    membership = np.zeros((len(found), pairs.n), bool)
+    for row, members in zip(membership, found, strict=True):
+        row[members] = True
+    return OverlappingClusters(membership.T, method, pairs.names)
