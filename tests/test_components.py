@@ -21,6 +21,21 @@ def test_against_scikit_learn(X):
     assert_allclose(found.explained, pca.explained_variance_ratio_)
 
 
+@pytest.mark.parametrize("shape", [(250, 400), (400, 250)])
+def test_a_few_components_of_many_columns(shape):
+    X = R(0).normal(size=shape)
+    found, pca = ce.principal_components(X, 2), PCA(2, svd_solver="full")
+    assert_allclose(found, pca.fit_transform(zscore(X, ddof=1)), atol=1e-8)
+    assert_allclose(found.explained, pca.explained_variance_ratio_)
+
+
+def test_the_least_axes_of_a_wide_table_are_orthogonal():
+    X = R(0).normal(size=(8, 8)) * np.logspace(0, -5, 8) @ R(1).normal(size=(8, 40))
+    found = ce.principal_components(X)
+    assert_allclose(found.axes.T @ found.axes, np.eye(7), atol=1e-12)
+    assert_allclose(found.inverse_transform(), X, atol=1e-10)
+
+
 def test_kaufmans_variants():
     assert_allclose(pdist(ce.principal_components(B, exponent=0)), pdist(B, "mahalanobis"))
     assert_allclose(pdist(ce.principal_components(B)), pdist(B, "seuclidean"))

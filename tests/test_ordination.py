@@ -9,12 +9,13 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import pdist, squareform
 from scipy.stats import spearmanr, zscore
+from sklearn.decomposition import PCA
 from sklearn.isotonic import isotonic_regression
 from sklearn.manifold import smacof
 
 import cluster_ext as ce
 from cluster_ext.methods.ordination import mds, q_factor, stress, varimax
-from cluster_ext.methods.ordination.eigen import leading_eigenpairs
+from cluster_ext.prepare.eigen import leading_eigenpairs
 from tests.samples import B, P, R, T, same_partition
 
 FROM_R = json.loads((Path(__file__).parent / "reference/ordination.json").read_text())
@@ -234,3 +235,12 @@ def test_varimax_beats_every_angle(loadings):
     turns = np.array([[np.cos(angles), np.sin(angles)], [-np.sin(angles), np.cos(angles)]]).T
     best = ((loadings @ turns) ** 2).var(axis=1).sum(axis=1).max()
     assert (varimax(loadings, normalize=False) ** 2).var(axis=0).sum() >= best - 1e-12
+
+
+@pytest.mark.parametrize("offset", [0, 2**30])
+def test_classical_scaling_of_a_table_of_several_blocks(offset):
+    X, w = R(0).integers(-50, 50, (20_001, 4)) * [1.0, 2, 3, 0], np.array([16, 1, 1, 9])
+    found, pca = mds(X + offset, 4, w=w), PCA(3, svd_solver="full")
+    assert_same_axes(found.coordinates[:, :3], pca.fit_transform(X * np.sqrt(w)))
+    assert_allclose(found.explained, [*pca.explained_variance_ratio_, 0])
+    assert not found.coordinates[:, 3].any()

@@ -185,3 +185,12 @@ def test_memory_maps_stream(tmp_path):
     assert peak < X.nbytes / 3
     assert Z.values is out
     assert_array_equal(out, expected)
+
+
+def test_ranks_of_many_short_columns_stay_within_their_columns():
+    X = R(0).integers(0, 3, (9, 2500)) + 2.0 * np.arange(2500)  # each ends where the next starts
+    X[1:][R(1).random((8, 2500)) < 0.2] = np.nan
+    ranked = ce.standardize(X, "rank", missing="keep")
+    assert_array_equal(ranked, stats.rankdata(X, axis=0, nan_policy="omit"))
+    assert_array_equal(ranked.transform(X), ranked)
+    assert_array_equal(ranked.inverse_transform(), X)

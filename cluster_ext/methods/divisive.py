@@ -13,6 +13,7 @@ from .._inputs.seeds import as_generator
 from ..measures.pairs import MetricLike
 from .cuts import subtree_maxima
 from .leaves import Leaves, as_leaves
+from .ordination.classical import inner_products
 from .tree import Tree
 
 EXHAUSTIVE_LIMIT = 25  # a cluster of this many rows has 17 million splits
@@ -34,7 +35,7 @@ def _edwards(leaves: Leaves, method: str, rng: Seed, workers: int) -> Tree:
     if leaves.is_euclidean:
         X = leaves.coordinates()
     elif pairs.n <= EXHAUSTIVE_LIMIT:
-        squares = (pairs.square(workers) / pairs.unit) ** 2
+        distances = pairs.square(workers) / pairs.unit
     else:
         raise ValueError(
             f"method {method!r} is limited to {EXHAUSTIVE_LIMIT} rows, got {pairs.n:,}, unless "
@@ -44,7 +45,7 @@ def _edwards(leaves: Leaves, method: str, rng: Seed, workers: int) -> Tree:
     for merge in merges[::-1]:
         rows = pending.pop()
         if not leaves.is_euclidean:
-            products = _double_centred(squares[np.ix_(rows, rows)])
+            products = inner_products(distances[np.ix_(rows, rows)])
             total, side = products.trace(), _best_side(products)
         else:
             points = X[rows] - X[rows[0]]
@@ -66,12 +67,6 @@ def _edwards(leaves: Leaves, method: str, rng: Seed, workers: int) -> Tree:
     )
     Z = linkage_matrix(merges, True, pairs.unit)
     return Tree(Z, method, leaves, squared=True, notes=(note,) if n_searched else ())
-
-
-def _double_centred(squares: np.ndarray) -> np.ndarray:
-    """Inner products about the mean, from squared distances."""
-    means = squares.mean(axis=0)
-    return (means + means[:, None] - means.mean() - squares) / 2
 
 
 def _best_side(products: np.ndarray) -> np.ndarray:

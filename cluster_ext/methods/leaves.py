@@ -1,7 +1,7 @@
 """The rows that a tree is built on: which of the caller's they are, and their dissimilarities."""
 
 from collections.abc import Hashable, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeGuard
 
 import numpy as np
 
@@ -12,6 +12,13 @@ from .._inputs.options import as_weights, look_up
 from ..measures.pairs import Computed, MetricLike, Pairs, Stored, as_pairs
 
 _WEIGHT_RANGE = 1e30  # products of three weights and a squared distance must stay within float64
+
+
+def has_coordinates(pairs: Pairs) -> TypeGuard[Computed]:
+    """Whether the objects are points, under a metric that is Euclidean after a linear map."""
+    return isinstance(pairs, Computed) and (
+        (pairs.recipe.term, pairs.recipe.finish) == ("squared", "root")
+    )
 
 
 class Leaves(NamedTuple):
@@ -28,11 +35,7 @@ class Leaves(NamedTuple):
 
     @property
     def is_euclidean(self) -> bool:
-        """Whether the leaves are points, under a metric that is Euclidean after a linear map."""
-        pairs = self.pairs
-        return isinstance(pairs, Computed) and (
-            (pairs.recipe.term, pairs.recipe.finish) == ("squared", "root")
-        )
+        return has_coordinates(self.pairs)
 
     def coordinates(self) -> np.ndarray:
         """Points whose Euclidean distances are the scaled dissimilarities, if `is_euclidean`."""

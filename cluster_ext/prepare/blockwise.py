@@ -21,7 +21,7 @@ from .table import Table
 Step = Callable[[np.ndarray, np.ndarray], None]  # reads a block, and writes one of its shape
 
 
-def as_rows(X: Any) -> Any:
+def as_real_table(X: Any) -> Any:
     """A real matrix. Arrays keep their type and layout: a conversion would load them whole."""
     if isinstance(X, Table):
         X = X.values
@@ -45,7 +45,7 @@ def _chunk_moments(chunk: Any, spread: bool) -> Moments:
 
 
 def checked_moments(X: Any, names: Names, spread: bool, allow_missing: bool) -> Moments:
-    """The column statistics of `as_rows(X)`, whose cells must be finite, or NaN if allowed."""
+    """The column statistics of a real table, whose cells must be finite, or NaN if allowed."""
     if is_lazy(X):
         import dask
 
@@ -102,7 +102,7 @@ def map_rows(
     check: Names | None = None,
     allow_missing: bool = False,
 ) -> Any:
-    """Apply `step` to `as_rows(X)`. Given the names `check`, first see that cells are finite."""
+    """Apply `step` to a real table. Given the names `check`, first see that cells are finite."""
     if is_lazy(X):
         if out is not None:
             raise ValueError("out cannot be used with a Dask array: store the result's values")

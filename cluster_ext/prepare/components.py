@@ -7,7 +7,8 @@ import numpy as np
 
 from .._inputs.arrays import Names, as_matrix, check_same_columns, names_of
 from .._inputs.options import as_count, as_number
-from .._interruptible import eigh, product, thin_svd
+from .._interruptible import interruptibly, product
+from .eigen import leading_eigenpairs
 from .standardization import Standardized, standardize
 from .table import Table
 
@@ -87,28 +88,27 @@ def principal_components(X: Any, keep: int | str = "all", *, exponent: float = 0
     zscores = standardize(Table(as_matrix(X, min_rows=2), names_of(X)), "zscore")
     Z = zscores.values
     n, d = Z.shape
-    if n >= d:
-        squares, axes = eigh(product(Z.T, Z))
-        squares, axes = squares[::-1], axes[:, ::-1]
-    else:
-        axes, singular, _ = thin_svd(Z.T)
-        squares = singular**2
+    products = product(Z.T, Z) if n >= d else product(Z, Z.T)
+    wanted = len(products) if isinstance(keep, str) else as_count(keep, "keep")
+    squares, axes = leading_eigenpairs(products, wanted)
     eigenvalues = squares / (n - 1)
-    rank = int((eigenvalues > _ROUNDING * eigenvalues[0]).sum())
-    if not rank:
+    count = int((eigenvalues > _ROUNDING * eigenvalues[0]).sum())
+    if not count:
         raise ValueError("X must have a column that varies, but all its rows are equal")
-    if isinstance(keep, str):
-        count = rank if keep == "all" else max(int((eigenvalues > 1 + _ROUNDING).sum()), 1)
-    else:
-        count = as_count(keep, f"keep (X has rank {rank})", 1, rank)
+    if keep == "kaiser":
+        count = max(int((eigenvalues > 1 + _ROUNDING).sum()), 1)
+    elif keep != "all":
+        as_count(keep, f"keep (X has rank {count})", 1, count)
     kept, axes = eigenvalues[:count], axes[:, :count]
+    if n < d:  # from the rows' eigenvectors; QR clears the lesser axes of the greater's rounding
+        axes = interruptibly(d * count**2, np.linalg.qr, product(Z.T, axes)).Q
     axes = axes * np.sign(axes[abs(axes).round(12).argmax(axis=0), np.arange(count)])
     labels = None if zscores.names.columns is None else [f"PC{j + 1}" for j in range(count)]
     return Components(
         product(Z, axes * kept ** (exponent - 0.5)),
         Names(zscores.names.rows, labels),
         kept,
-        kept / eigenvalues[:rank].sum(),
+        squares[:count] / products.trace(),
         axes,
         exponent,
         replace(zscores, values=np.empty((0, d)), names=Names(None, zscores.names.columns)),

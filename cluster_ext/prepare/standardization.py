@@ -10,9 +10,11 @@ import numpy as np
 from .._inputs.arrays import Names, check_same_columns, describe_position, is_lazy, names_of
 from .._inputs.memory import require_memory
 from .._inputs.options import look_up
-from .blockwise import as_rows, checked_moments, checked_out, map_rows
+from .blockwise import as_real_table, checked_moments, checked_out, map_rows
 from .moments import Moments
 from .table import Table
+
+_RANKED_TOGETHER = 2**13  # cells: enough to hide the cost of calling NumPy
 
 
 class Form(NamedTuple):
@@ -109,7 +111,7 @@ class Standardized(Table):
         return self._apply(self._rule.backward, self if X is None else X, out)
 
     def _apply(self, step: Callable[..., None], X: Any, out: np.ndarray | None) -> Any:
-        rows = as_rows(X)
+        rows = as_real_table(X)
         check_same_columns(X, rows, self.values.shape[1], self.names)
         return map_rows(step, rows, out, names_of(X), self.missing == "keep")
 
@@ -151,7 +153,7 @@ def standardize(
     """
     form = look_up(FORMS, method, "method")
     allow_missing = look_up({"raise": False, "keep": True}, missing, "missing")
-    rows, names = as_rows(X), names_of(X)
+    rows, names = as_real_table(X), names_of(X)
     if form is None and is_lazy(rows):
         raise ValueError(
             "method='rank' needs each whole column in memory, so it cannot run on a Dask array: "
@@ -193,16 +195,27 @@ def _fit_linear(form: Form, method: str, moments: Moments, names: Names) -> _Lin
 
 
 def _rank(X: np.ndarray, present: np.ndarray, out: np.ndarray) -> _Ranks:
-    """Write the ranks to `out`, with one sort of each column."""
+    """Write the ranks to `out`, with one sort of each column. Short ones are taken together."""
     require_memory(16.0 * X.size, "ranking X", "The other methods need no extra memory.")
-    rule = _Ranks([], [])
-    for j, count in enumerate(present):
-        column = np.array(X[:, j], np.float64)
-        order = column.argsort()[:count]  # NaN sorts last
-        ordered = column[order]
-        edges = np.flatnonzero(np.concatenate([[True], ordered[1:] != ordered[:-1], [True]]))
-        rule.levels.append(ordered[edges[:-1]])
-        rule.ranks.append((edges[:-1] + edges[1:] + 1) / 2)
-        column[order] = rule.ranks[j].repeat(edges[1:] - edges[:-1])
-        out[:, j] = column
+    rule, n = _Ranks([], []), len(X)
+    step = 1 + _RANKED_TOGETHER // n
+    for first in range(0, X.shape[1], step):
+        columns = np.array(X[:, first : first + step].T, np.float64, order="C")
+        cells, tops = columns.ravel(), np.arange(0, columns.size + 1, n)
+        order = (columns.argsort() + tops[:-1, None]).ravel()  # NaN sorts last
+        ordered = cells[order]
+        starts = np.concatenate([[True], ordered[1:] != ordered[:-1], [True]])
+        starts[tops] = True
+        edges = starts.nonzero()[0]
+        levels, counts = ordered[edges[:-1]], edges[1:] - edges[:-1]
+        ranks = edges[:-1] + (counts + 1) / 2
+        bounds = edges.searchsorted(tops)
+        ranks -= tops[:-1].repeat(bounds[1:] - bounds[:-1])
+        ranks[np.isnan(levels)] = np.nan
+        cells[order] = ranks.repeat(counts)
+        out[:, first : first + step] = columns.T
+        ends = edges.searchsorted(tops[:-1] + present[first : first + step])
+        for start, stop in zip(bounds.tolist(), ends.tolist(), strict=False):
+            rule.levels.append(levels[start:stop])
+            rule.ranks.append(ranks[start:stop])
     return rule

@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ..._core.rotation import varimax_sweep
 from ..._inputs.arrays import as_matrix, describe_position, names_of
 from ..._inputs.options import as_count, as_number, look_up
 from ..._interruptible import interruptibly
 from ...measures.recipes import cosine
 from ...prepare import standardization
-from .eigen import axis_signs, principal_axes
+from .axes import axis_signs, principal_axes
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -106,7 +107,7 @@ def q_factor(
             f"row {row} of X is constant under standardize={standardize!r}, so it has no "
             "correlation with the others"
         )
-    loadings, eigenvalues = principal_axes(recipe.tables[0], k)
+    loadings, eigenvalues, _ = principal_axes(recipe.tables[0], k, center=False)
     if (rank := np.count_nonzero(eigenvalues > 0)) < k:
         raise ValueError(f"k must be at most {rank}, the rank of the rows' correlations, got {k}")
     if rotate:
@@ -144,25 +145,8 @@ def varimax(
     lengths = np.linalg.norm(factors, axis=0) if normalize else np.ones(len(matrix))
     factors /= np.where(lengths > 0, lengths, 1)
     for _ in range(max_iter):
-        gain = sum(_turn(factors, i, j) for j in range(len(factors)) for i in range(j))
-        if gain <= tol:
+        if varimax_sweep(factors) <= tol:
             break
     else:
         warnings.warn(f"varimax did not converge in {max_iter} sweeps", RuntimeWarning, 2)
     return np.ascontiguousarray((factors * lengths * unit).T)
-
-
-def _turn(factors: np.ndarray, i: int, j: int) -> float:
-    """Turn two factors through their best angle, in Kaiser's closed form; return the gain.
-
-    The common iteration by singular values can stall or swing between two positions on perfectly
-    simple structure, which is just what clear types of rows give.
-    """
-    plane = factors[i] + 1j * factors[j]
-    squares = plane * plane
-    pull = (squares * squares).mean() - squares.mean() ** 2
-    gain = (abs(pull) - pull.real) / 4
-    if abs(pull) > 1e-14:  # otherwise every angle is as good, and the direction is rounding
-        plane *= np.exp(-0.25j * np.angle(pull))
-        factors[i], factors[j] = plane.real, plane.imag
-    return float(gain)

@@ -10,8 +10,8 @@ from ..._inputs.arrays import as_matrix
 from ..._inputs.options import Seed, as_count, as_number, as_workers, look_up
 from ..._inputs.seeds import as_generator
 from ...measures.pairs import MetricLike, Pairs, Stored, as_pairs
+from .axes import principal_axes
 from .classical import classical_scaling
-from .eigen import principal_axes
 from .smacof import descend, fixed_step, metric_step, nonmetric_step
 
 if TYPE_CHECKING:
@@ -124,7 +124,7 @@ def mds(
     for _ in range(n_init - 1):
         run = descend(step, generator.normal(size=start.shape), max_iter, tol)
         best = run if run.stress < best.stress else best
-    coordinates, spreads = principal_axes(best.coordinates - best.coordinates.mean(axis=0), dims)
+    coordinates, spreads, _ = principal_axes(best.coordinates, dims, center=True)
     if method == "metric":
         coordinates *= pairs.unit
     elif spreads.any():  # order fixes no scale: make the mean squared distance 1

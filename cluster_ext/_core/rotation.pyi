@@ -1,0 +1,3 @@
+import numpy as np
+
+def varimax_sweep(factors: np.ndarray) -> float: ...
