@@ -91,7 +91,16 @@ def as_labels(
     clustered = values != -1 if values.dtype.kind in "ifO" else np.ones(len(values), bool)
     codes = np.full(len(values), -1, np.intp)
     try:
-        classes, codes[clustered] = np.unique(values[clustered], return_inverse=True)
+        classes, codes[clustered] = _sorted_codes(values[clustered])
     except TypeError as error:
         raise TypeError(f"{name} must be of one type: all numbers, or all text") from error
     return codes, classes
+
+
+def _sorted_codes(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    if values.dtype.kind != "O":
+        return np.unique(values, return_inverse=True)
+    # Python's objects are slow to compare, so only the distinct ones are sorted.
+    cells = values.tolist()
+    code_of = {label: code for code, label in enumerate(sorted(set(cells)))}
+    return np.fromiter(code_of, object), np.fromiter(map(code_of.get, cells), np.intp, len(cells))

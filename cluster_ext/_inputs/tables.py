@@ -57,7 +57,7 @@ def read_table(data: Any, columns: Any = None, outside: Any = None, name: str = 
             read[label] = _demand_numbers(cells, label, rows)
         elif reason := _unfit(read[label], label, may_be_serial=len(series) > 1):
             set_aside[label] = reason
-        if label not in set_aside and len(pd.Series(read[label].values).dropna().unique()) < 2:
+        if label not in set_aside and not _varies(read[label].values):
             set_aside[label] = "constant"
     kept = [label for label in series if label not in set_aside]
     if not kept:
@@ -194,6 +194,10 @@ def _unfit(column: Column, label: Hashable, may_be_serial: bool) -> str:
     if (names_an_identifier(label) or saved_index) and (present == np.round(present)).all():
         return "identifier or code, by its name"
     return "serial numbers" if may_be_serial and counts_rows(present) else ""
+
+
+def _varies(numbers: np.ndarray) -> bool:
+    return bool(np.fmin.reduce(numbers) < np.fmax.reduce(numbers))
 
 
 def _is_identifier(column: Column) -> bool:

@@ -6,7 +6,7 @@ volume in many dimensions soon leaves float64.
 
 from collections.abc import Callable
 from math import log2
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -27,6 +27,9 @@ from .tree import Tree
 HYBRID_LIMIT = 2_000  # preliminary clusters: finding which are adjacent is cubic in them
 _LONGEST = 690.0  # the logarithm of a height that float64 can still double
 _KD_TREE_ROWS, _KD_TREE_COLUMNS = 2_000, 8  # with fewer rows or more columns, scanning is quicker
+
+# From (leaves, m) to the scaled distances and indices of their m nearest.
+Search: TypeAlias = Callable[[np.ndarray, int], tuple[np.ndarray, np.ndarray]]
 
 
 class Links(NamedTuple):
@@ -78,17 +81,15 @@ def _refuse_squaring(request: Request) -> None:
         raise ValueError(f"method {request.method!r} has nothing to square: leave square as None")
 
 
-def _neighbour_search(
-    leaves: Leaves, workers: int
-) -> Callable[[np.ndarray, int], tuple[np.ndarray, np.ndarray]]:
-    """A function from (leaves, m) to the scaled distances and indices of their m nearest."""
+def _neighbour_search(leaves: Leaves, workers: int) -> tuple[Search, np.ndarray]:
+    """A search, and all the leaves in the order in which it is quickest."""
     if leaves.is_euclidean and leaves.pairs.n > _KD_TREE_ROWS:
         X = leaves.coordinates()
         if X.shape[1] <= _KD_TREE_COLUMNS:
             from scipy.spatial import KDTree
 
             index = interruptibly(200 * X.size, KDTree, X)
-            return lambda rows, m: index.query(X[rows], m, workers=workers)
+            return lambda rows, m: index.query(X[rows], m, workers=workers), index.indices
     source = leaves.pairs.source(scaled=True)
 
     def scan(rows: np.ndarray, m: int) -> tuple[np.ndarray, np.ndarray]:
@@ -96,18 +97,19 @@ def _neighbour_search(
         order = distances.argsort(axis=1)
         return np.take_along_axis(distances, order, 1), np.take_along_axis(neighbours, order, 1)
 
-    return scan
+    return scan, np.arange(leaves.pairs.n)
 
 
 def _balls(
     leaves: Leaves, k: int | None, radius: Any, workers: int
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each leaf's radius and the weight within it, and the pairs of which one holds the other."""
-    n, masses, search = leaves.pairs.n, leaves.masses, _neighbour_search(leaves, workers)
+    n, masses = leaves.pairs.n, leaves.masses
+    # A leaf is unfinished while its ball may hold more than the neighbours yet found.
+    search, unfinished = _neighbour_search(leaves, workers)
     radii = np.full(n, np.inf if k else radius / leaves.pairs.unit)
     counts, wanted = np.empty(n), int((k or 30) / max(masses.mean(), 1)) + 2
     codes: list[np.ndarray] = []
-    unfinished = np.arange(n)  # leaves whose ball may hold more than the neighbours yet found
     while len(unfinished):
         wanted = min(wanted, n)
         require_memory(
@@ -200,12 +202,11 @@ def _join(request: Request, pairs: Pairs, links: Links, masses: np.ndarray, mode
     """Follow links, at first sparing clusters of size `mode`. They come ordered by later end."""
     order = links.lengths.argsort()
     starts = np.diff(links.lengths[order], prepend=-np.inf) > TOLERANCE
-    level_of = np.empty(len(order), np.intp)
-    level_of[order] = starts.cumsum() - 1
+    level_at, m = starts.cumsum() - 1, len(order)
     heights = np.exp(links.lengths[order[starts]].clip(max=_LONGEST))
     # Tied links go from the last rows to the first, which gives SAS's printed history of iris.
-    order = len(order) - 1 - level_of[::-1].argsort(kind="stable")
-    ends, levels = np.ascontiguousarray(links.ends[order]), np.r_[starts.nonzero()[0], len(order)]
+    order = level_at * m - np.sort(level_at * m - order)
+    ends, levels = np.ascontiguousarray(links.ends[order]), np.r_[starts.nonzero()[0], m]
     parent, sizes = np.arange(pairs.n), masses.copy()
     link, tied = np.concatenate(
         [
@@ -213,7 +214,7 @@ def _join(request: Request, pairs: Pairs, links: Links, masses: np.ndarray, mode
             for least in sorted({mode, np.inf})
         ]
     ).T
-    merges = np.c_[ends[link], heights[level_of[order[link]]], tied]
+    merges = np.c_[ends[link], heights[level_at[link]], tied]
     if len(merges) < pairs.n - 1:
         Z = build_linkage(pairs, LINKAGES["single"], request.workers)
         # Each side of a single-linkage merge is connected by then, so any leaf can stand for it.
