@@ -76,10 +76,10 @@ def test_all_13_plots(race, n):
 
 @pytest.mark.parametrize("n", [200])
 def test_whole_dendrogram(race, n):
+    """With no cut, and so no legend, since SciPy draws none."""
     Z = ce.hierarchy.linkage(separated(n)[0], "ward")
-    peers = {"SciPy": lambda: pixels(lambda ax: dendrogram(Z, no_labels=True, ax=ax))}
     race(
-        lambda: pixels(ce.plot.dendrogram, Z, 3),
-        peers,
-        lambda ours, _: assert_shows(ours, CLUSTERS),
+        lambda: pixels(ce.plot.dendrogram, Z),
+        {"SciPy": lambda: pixels(lambda ax: dendrogram(Z, no_labels=True, ax=ax))},
+        lambda ours, _: assert_shows(ours, CLUSTERS[:1]),
     )

@@ -7,6 +7,7 @@ from scipy.spatial.distance import pdist
 from scipy.stats import zscore
 
 import cluster_ext as ce
+from bench.samples import separated
 from bench.shapes import table
 from cluster_ext.stopping.nulls import NULLS
 
@@ -62,3 +63,16 @@ def test_structure_test_permutation(race, method, statistic):
     peers = {"SciPy and NumPy": lambda: plain_test(X, method, statistic, samplers)}
     options = {"statistic": statistic.__name__, "null": "permutation", "rng": 0}
     race(lambda: ce.structure_test(X, method, **options), peers, same_test, 20)
+
+
+@pytest.mark.parametrize(
+    ("statistic", "n"),
+    [("r_squared", 100), ("r_squared", 100_000), ("gamma", 300), ("arnold", 300)],
+)
+def test_structure_test_99_resamples(race, statistic, n):
+    X, _ = separated(n)
+    race(
+        lambda: ce.structure_test(X, statistic=statistic, n_resamples=99, rng=0).pvalue,
+        {},
+        lambda pvalue: np.testing.assert_array_less(pvalue, 0.05),
+    )
