@@ -58,11 +58,11 @@ def test_scatter_matches_direct_sums(nested):
 )
 def test_pair_sums_match_the_matrix(n, nested, table_bytes, monkeypatch):
     monkeypatch.setattr(pair_sums, "_TABLE_BYTES", table_bytes)
-    X, labels = sample(n, nested)
+    X, every = sample(n, nested)
     d = pdist(X)
-    for data in X, Dissimilarity(d):
+    for data, labels in (X, every), (Dissimilarity(d), every), (Dissimilarity(d), every[[0, 4]]):
         sums = PairSums(as_pairs(data), Partitions(labels), 2, extremes=True)
-        for p in 0, 4:
+        for p in 0, -1:
             same = same_cluster(labels[p])
             assert sums.point_biserial[p] == pytest.approx(np.corrcoef(d, ~same)[0, 1])
             np.testing.assert_allclose(sums.extremes[p], [d[~same].min(), d[same].max()])

@@ -6,6 +6,7 @@ def sweep_pairs(
     source: Source,
     order: np.ndarray,
     starts: np.ndarray,
+    atom_of: np.ndarray,
     clusters: np.ndarray,
     grouped: np.ndarray,
     sizes: np.ndarray,

@@ -16,10 +16,10 @@ from ..measures.recipes import Recipe
 from ..methods.dispatch import Clusterer, Solutions
 from ..methods.leaves import Leaves
 from ..methods.partitioning.nearest import own_distances
+from .among import Among
 from .pair_ranks import PairRanks
 from .pair_sums import PairSums, sums_of_squares
 from .partitions import Partitions
-from .sampling import Among
 from .scatter import Scatter
 
 T = TypeVar("T")

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ..methods.ordination.classical import classical_scaling
+from .among import Among
 from .evidence import Evidence, Resampling, Undefined, has_numeric_rows
 from .monte_carlo import MAX_ROWS, StructureTest, monte_carlo_test
-from .sampling import Among
 
 _LEVEL = 0.05
 # In a small sample the skewed and heavy-tailed models can mimic a real cluster of a few rows, and

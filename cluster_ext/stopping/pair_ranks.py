@@ -10,7 +10,8 @@ from .._core.pairwise import write_condensed
 from .._inputs.arrays import extent_of
 from .._inputs.memory import require_memory
 from ..measures.pairs import Pairs
-from .pair_sums import check_non_negative, ratio
+from .among import check_non_negative
+from .pair_sums import ratio
 from .partitions import Partitions
 
 MAX_ROWS = 90_000  # beyond 92,682, sums of ranks would pass 64 bits

@@ -7,16 +7,12 @@ import numpy as np
 from .._core.adjusted import Adjusted
 from .._core.pair_sweep import sweep_pairs
 from .._inputs.memory import require_memory
-from ..measures.pairs import Pairs, Stored
+from ..measures.pairs import Pairs
+from .among import check_non_negative, is_stored
 from .partitions import Partitions
 
 _TABLE_BYTES = 2**26  # the sums from 100,000 rows to 80 atoms; more are taken in bands
 _CONSTANT = 1e-13  # a variance below this share of the mean square is rounding
-
-
-def check_non_negative(pairs: Pairs) -> None:
-    if isinstance(pairs, Stored) and pairs.has_negatives:
-        raise ValueError(f"dissimilarities must not be negative, but the least is {pairs.lowest:g}")
 
 
 class PairSums:
@@ -47,10 +43,16 @@ class PairSums:
         if links is not None:
             flat_links, widths = np.concatenate(links, axis=None), partitions.k.repeat(partitions.k)
             link_rows = widths.cumsum() - widths - partitions.offsets[:-1].repeat(partitions.k)
+        order, starts = partitions.order, partitions.starts
+        # A matrix is best read in its own order, but extremes cost m steps for each pair of runs.
+        if is_stored(pairs) and not (extremes and m > 2):
+            order = np.arange(n)
+            starts = np.flatnonzero(np.diff(partitions.atoms, prepend=-1, append=-1))
         self._sum_of_squares, self.linked = sweep_pairs(
             Adjusted(source, True, None, False) if squared else source,
-            partitions.order,
-            partitions.starts,
+            order,
+            starts,
+            partitions.atoms[order[starts[:-1]]],
             partitions.clusters,
             partitions.clusters.argsort(axis=1, kind="stable"),
             partitions.sizes,

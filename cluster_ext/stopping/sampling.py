@@ -2,23 +2,8 @@
 
 import numpy as np
 
-from .._core.source import Source
-from .._core.subset import Subset
 from .._inputs.options import Seed
 from .._inputs.seeds import as_generator
-from ..measures.pairs import Pairs
-from .pair_sums import check_non_negative
-
-
-class Among(Pairs):
-    """The dissimilarities among some rows, read in place."""
-
-    def __init__(self, pairs: Pairs, rows: np.ndarray) -> None:
-        check_non_negative(pairs)
-        self.pairs, self.rows, self.n, self.unit = pairs, rows, len(rows), pairs.unit
-
-    def source(self, scaled: bool = False) -> Source:
-        return Subset(self.pairs.source(scaled), self.rows)
 
 
 def sample_rows(labels: np.ndarray, size: int, rng: Seed) -> np.ndarray:

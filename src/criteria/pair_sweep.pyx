@@ -1,7 +1,7 @@
 """Sums and extremes of dissimilarities for several partitions, from one sweep with no matrix.
 
-Rows are taken in order of atom, and a table holds each row's sum to each atom. A tile of
-dissimilarities serves its rows and its columns at once, so each is computed only once. Tiles run
+Rows are taken in runs of one atom, and a table holds each row's sum to each atom. A tile of
+dissimilarities serves its rows and its columns at once, so each is computed only once. Tiles go
 in rounds that share no block, which fixes the order of every sum. Where the whole table would be
 too large it covers a band of rows at a time, and pairs that span two bands are computed twice.
 """
@@ -29,8 +29,9 @@ cdef struct Sweep:
     void* team
     Py_ssize_t n, n_atoms, m
     const Py_ssize_t* order     # (n,) the row at each position
-    const Py_ssize_t* atom_at   # (n,) the atom at each position
-    const Py_ssize_t* starts    # (atoms + 1,)
+    const Py_ssize_t* run_at    # (n,) the run at each position
+    const Py_ssize_t* starts    # (runs + 1,)
+    const Py_ssize_t* atom_of   # (runs,)
     const Py_ssize_t* clusters  # (m, atoms)
     const Py_ssize_t* grouped   # (m, atoms) each partition's atoms, in order of cluster
     const double* sizes         # by cluster
@@ -56,14 +57,14 @@ cdef void add_rows(
     Sweep* s, const double* strip, Py_ssize_t top, Py_ssize_t height, Py_ssize_t left,
     Py_ssize_t right,
 ) noexcept nogil:
-    """Add each row's sum over each atom's columns to the table."""
-    cdef Py_ssize_t atom, r, c, start, stop
+    """Add each row's sum over each run of columns to the table."""
+    cdef Py_ssize_t run, r, c, start, stop
     cdef const double* row
     cdef double* sums
     cdef vec total
-    for atom in range(s.atom_at[left], s.atom_at[right - 1] + 1):
-        start, stop = max(s.starts[atom], left) - left, min(s.starts[atom + 1], right) - left
-        sums = sums_of(s, top // BLOCK, atom) + top % BLOCK
+    for run in range(s.run_at[left], s.run_at[right - 1] + 1):
+        start, stop = max(s.starts[run], left) - left, min(s.starts[run + 1], right) - left
+        sums = sums_of(s, top // BLOCK, s.atom_of[run]) + top % BLOCK
         if stop - start < LANES:
             for c in range(start, stop):
                 for r in range(height):
@@ -102,7 +103,7 @@ cdef void note_extremes(
     """Update each partition's least dissimilarity between clusters and greatest within one."""
     cdef double lows[BLOCK]
     cdef double highs[BLOCK]
-    cdef Py_ssize_t r, v, c, atom, p
+    cdef Py_ssize_t r, v, c, run, atom, p
     cdef vec value, low, high
     cdef double least, most
     for v in range(blocks_of(right - left, LANES)):
@@ -112,9 +113,9 @@ cdef void note_extremes(
             low, high = v_min(low, value), v_max(high, value)
         v_store(&lows[v * LANES], low)
         v_store(&highs[v * LANES], high)
-    for atom in range(s.atom_at[left], s.atom_at[right - 1] + 1):
-        least, most = INFINITY, 0
-        for c in range(max(s.starts[atom], left) - left, min(s.starts[atom + 1], right) - left):
+    for run in range(s.run_at[left], s.run_at[right - 1] + 1):
+        least, most, atom = INFINITY, 0, s.atom_of[run]
+        for c in range(max(s.starts[run], left) - left, min(s.starts[run + 1], right) - left):
             least, most = min(least, lows[c]), max(most, highs[c])
         for p in range(s.m):
             if s.clusters[p * s.n_atoms + atom] == s.clusters[p * s.n_atoms + row_atom]:
@@ -128,7 +129,8 @@ cdef void sweep_part(
     int thread,
 ) noexcept nogil:
     """Some rows and columns of one tile. If `mirrored`, they serve the columns' sums too."""
-    cdef Py_ssize_t row_block = top // BLOCK, width = right - left, height, r, atom, start, stop
+    cdef Py_ssize_t row_block = top // BLOCK, width = right - left, height, r, start, stop
+    cdef Py_ssize_t run, atom
     cdef bint diagonal = top == left
     cdef double* strip = s.strips + thread * STRIP * PITCH
     cdef double* rows[STRIP]
@@ -145,9 +147,9 @@ cdef void sweep_part(
             for r in range(height):
                 rows[r][top + r] = 0
         add_rows(s, strip, top, height, left, right)
-        for atom in range(s.atom_at[top], s.atom_at[top + height - 1] + 1):
-            start = max(s.starts[atom], top) - top
-            stop = min(s.starts[atom + 1], top + height) - top
+        for run in range(s.run_at[top], s.run_at[top + height - 1] + 1):
+            atom, start = s.atom_of[run], max(s.starts[run], top) - top
+            stop = min(s.starts[run + 1], top + height) - top
             squares += add_columns(
                 strip + start * PITCH, stop - start, width,
                 sums_of(s, left // BLOCK, atom) + left % BLOCK if mirrored else &unwanted[0],
@@ -207,7 +209,8 @@ cdef void finish_block(void* context, Py_ssize_t task, int thread) noexcept nogi
     for p in range(s.m):
         clusters, grouped, place = s.clusters + p * s.n_atoms, s.grouped + p * s.n_atoms, 0
         for r in range(height):
-            home[r], own[r], nearest[r] = clusters[s.atom_at[top + r]], 0, INFINITY
+            home[r] = clusters[s.atom_of[s.run_at[top + r]]]
+            own[r], nearest[r] = 0, INFINITY
         while place < s.n_atoms:
             cluster = clusters[grouped[place]]
             size = s.sizes[cluster]
@@ -260,8 +263,9 @@ cdef int sweep_bands(void* context) except -1 nogil:
 
 def sweep_pairs(
     Source source,                      # non-negative
-    const Py_ssize_t[::1] order,        # (n,) the rows in order of atom
-    const Py_ssize_t[::1] starts,       # (atoms + 1,)
+    const Py_ssize_t[::1] order,        # (n,) the rows, in runs of one atom
+    const Py_ssize_t[::1] starts,       # (runs + 1,)
+    const Py_ssize_t[::1] atom_of,      # (runs,)
     const Py_ssize_t[:, ::1] clusters,  # (m, atoms) each atom's cluster
     const Py_ssize_t[:, ::1] grouped,   # (m, atoms) argsort of `clusters`
     const double[::1] sizes,            # by cluster
@@ -278,15 +282,15 @@ def sweep_pairs(
     partition of the dissimilarity times the link between the pair's clusters.
     """
     cdef Sweep s
-    cdef Py_ssize_t n = source.n, n_blocks = blocks_of(n, BLOCK), i, atom, p
+    cdef Py_ssize_t n = source.n, n_blocks = blocks_of(n, BLOCK), i, run, p
     cdef Team team = Team(workers, (source.cost + 0.2) * n * n / 2 if n_blocks > 2 else 0)
     cdef Arena arena = Arena()
-    cdef Py_ssize_t* atom_at = arena.indices(n)
+    cdef Py_ssize_t* run_at = arena.indices(n)
     cdef double squares = 0
     s.source, s.team = <void*>source, <void*>team
     s.n, s.m, s.n_atoms = n, clusters.shape[0], clusters.shape[1]
-    s.order, s.atom_at, s.starts, s.sizes = &order[0], atom_at, &starts[0], &sizes[0]
-    s.clusters, s.grouped = &clusters[0, 0], &grouped[0, 0]
+    s.order, s.run_at, s.starts, s.atom_of = &order[0], run_at, &starts[0], &atom_of[0]
+    s.clusters, s.grouped, s.sizes = &clusters[0, 0], &grouped[0, 0], &sizes[0]
     s.own, s.nearest, s.totals = &own[0, 0], &nearest[0, 0], &totals[0]
     s.band_blocks = max(1, min(n_blocks, table_bytes // (s.n_atoms * BLOCK * 8)))
     s.table = arena.doubles(s.band_blocks * s.n_atoms * BLOCK)
@@ -303,9 +307,9 @@ def sweep_pairs(
             s.extremes[2 * i], s.extremes[2 * i + 1] = INFINITY, 0
     with nogil:
         memset(s.squares, 0, n_blocks * sizeof(double))
-        for atom in range(s.n_atoms):
-            for i in range(starts[atom], starts[atom + 1]):
-                atom_at[i] = atom
+        for run in range(atom_of.shape[0]):
+            for i in range(starts[run], starts[run + 1]):
+                run_at[i] = run
         source.select(s.order, n)
         team.lead(sweep_bands, &s)
     if extremes is not None:
