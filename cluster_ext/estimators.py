@@ -26,15 +26,15 @@ from sklearn.utils.validation import check_is_fitted, check_memory, validate_dat
 from ._inputs.arrays import as_floats
 from ._inputs.dissimilarity import Dissimilarity
 from ._inputs.options import as_count, as_number, as_weights, as_workers, look_up
-from ._inputs.partitions import as_centers
+from ._inputs.partitions import as_centers, as_rows
 from ._inputs.seeds import as_generator
 from .analysis.clustering import Classifier, Method, centroids
 from .distance import cdist
 from .methods.agglomerative import agglomerate
 from .methods.partitioning.k_means import METHODS, kmeans
+from .methods.partitioning.nearest import nearest_labels, sum_of_squares
 from .prepare.standardization import standardize
 from .stopping.choice import choose_k
-from .vq import vq
 
 __all__ = ["AgglomerativeClustering", "AutoCluster", "KMeans", "Standardizer"]
 
@@ -140,28 +140,33 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
         self._exact_centers = best.centers  # float32 centres could move a row that lies between two
         return self
 
-    def _new_rows(self, X: Any) -> tuple[np.ndarray, np.ndarray]:
-        """The rows, and the centres: the fitted ones, unless the user has replaced them."""
+    def _new_rows(self, X: Any, finite: bool) -> tuple[np.ndarray, np.ndarray]:
+        """The rows, and the centres: the fitted ones, unless the user has replaced them.
+
+        `nearest_labels` notices values that are not finite, so it needs no `finite` check.
+        """
         check_is_fitted(self)
-        X = _validated(self, X, dtype=_FLOATS, order="C", reset=False)
+        X = _validated(self, X, dtype=_FLOATS, order="C", reset=False, ensure_all_finite=finite)
         centers, exact = np.asarray(self.cluster_centers_), self._exact_centers
         unchanged = np.array_equal(centers, exact.astype(centers.dtype))
         return X, exact if unchanged else as_centers(centers, "cluster_centers_", None, X.shape[1])
 
     def predict(self, X: Any) -> np.ndarray:
         """Each row's nearest centre."""
-        return vq(*self._new_rows(X), workers=self.n_jobs)[0]
+        (X, centers), workers = self._new_rows(X, finite=False), as_workers(self.n_jobs)
+        return nearest_labels(as_rows(X, workers), centers, workers)
 
     def transform(self, X: Any) -> np.ndarray:
         """Each row's distance to each centre."""
-        X, centers = self._new_rows(X)
+        X, centers = self._new_rows(X, finite=True)
         return cdist(X, centers, workers=self.n_jobs).astype(X.dtype, copy=False)
 
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
         """Minus the sum of squared distances to the nearest centres."""
-        squares = vq(*self._new_rows(X), workers=self.n_jobs)[1] ** 2
-        weights = _sample_weights(sample_weight, len(squares))
-        return -float(squares.sum() if weights is None else weights @ squares)
+        (X, centers), workers = self._new_rows(X, finite=False), as_workers(self.n_jobs)
+        sample = as_rows(X, workers, _sample_weights(sample_weight, len(X)))
+        labels = nearest_labels(sample, centers, workers)
+        return -sum_of_squares(sample.data, centers, labels, workers)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -317,7 +322,7 @@ class Standardizer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         self.method = method
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        X = _validated(self, X, dtype=np.float64, ensure_all_finite="allow-nan")
+        X = _validated(self, X, dtype=np.float64, ensure_all_finite=False)
         fitted = standardize(X, self.method, missing="keep")
         self._rule = replace(fitted, values=np.empty((0, X.shape[1])))
         self.center_, self.scale_ = fitted.center, fitted.scale
@@ -325,12 +330,12 @@ class Standardizer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
 
     def transform(self, X: Any) -> np.ndarray:
         check_is_fitted(self)
-        X = _validated(self, X, dtype=np.float64, ensure_all_finite="allow-nan", reset=False)
+        X = _validated(self, X, dtype=np.float64, ensure_all_finite=False, reset=False)
         return self._rule.transform(X).values
 
     def inverse_transform(self, X: Any) -> np.ndarray:
         check_is_fitted(self)
-        return self._rule.inverse_transform(check_array(X, ensure_all_finite="allow-nan"))
+        return self._rule.inverse_transform(check_array(X, ensure_all_finite=False))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

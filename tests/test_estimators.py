@@ -114,3 +114,16 @@ def test_auto_cluster():
     model = make_pipeline(Standardizer(), AutoCluster(n_resamples=39, random_state=0))
     assert same_partition(model.fit(B).predict(B), B_LABELS)
     assert model.fit(X)[-1].n_clusters_ == 1
+
+
+@pytest.mark.parametrize(
+    ("kind", "method"),
+    [(KMeans, method) for method in ("fit", "predict", "transform", "score")]
+    + [(Standardizer, method) for method in ("fit", "transform", "inverse_transform")],
+)
+def test_infinity_is_refused(kind, method):
+    X = np.random.default_rng(0).normal(size=(30, 2))
+    model = kind().fit(X)
+    X[7, 1] = np.inf
+    with pytest.raises(ValueError, match="infinit"):
+        getattr(model, method)(X)

@@ -10,6 +10,7 @@ from .._inputs.arrays import Names, as_matrix, check_same_columns, extent_of, na
 from .._inputs.memory import require_memory
 from .._inputs.options import as_weights
 from .._inputs.outcomes import as_amounts, as_hits
+from ..prepare.moments import column_moments
 
 
 class FitError(ValueError):
@@ -61,9 +62,9 @@ class Cases:
         shares /= shares.sum()
         # From the first row, so that a constant is exactly 0; in units that are safe to square.
         table = np.c_[self.X, self.hit]
-        origin = table[0].copy()
+        origin, ranges = table[0].copy(), column_moments(table, spread=False)
         table -= origin
-        units = np.maximum(table.max(axis=0), -table.min(axis=0))
+        units = np.maximum(ranges.highest - origin, origin - ranges.lowest)
         units[units == 0] = 1
         table /= units
         means = shares @ table

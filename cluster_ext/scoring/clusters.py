@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from .._core.scaled_nearest import assign_scaled
+from .._core.scaled_centers import scaled_nearest
 from .._inputs.options import as_count, as_workers, look_up
 from ..methods.agglomerative import agglomerate
 from ..prepare.standardization import FORMS, standardize
@@ -129,10 +129,7 @@ class ClusterScorer(Scorer):
         return self._nearest(self._new_rows(X))
 
     def _nearest(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        labels, distances = np.empty(len(X), np.intp), np.empty(len(X))
-        centers, gains = self.centers_.T.copy(), 1 / self.sds_.T.copy()
-        assign_scaled(X, centers, gains, labels, distances, as_workers(self.workers))
-        return labels, distances
+        return scaled_nearest(X, self.centers_, self.sds_, as_workers(self.workers))
 
     def _score(self, X: np.ndarray) -> np.ndarray:
         labels, distances = self._nearest(X)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
 
+from .._core.linear_scores import linear_scores
 from .._inputs.options import as_count, as_number, look_up
 from .cases import Cases, Scorer, as_cases
 from .selection import LEVEL, Step, select
@@ -93,9 +94,8 @@ class DiscriminantScorer(Scorer):
         return self
 
     def _score(self, X: np.ndarray) -> np.ndarray:
-        # Not BLAS, whose rounding depends on a row's position: equal rows must tie.
-        gaps = X.take(self.variables_, axis=1) - self._midpoint
-        return (gaps * self.coef_[self.variables_]).sum(axis=1) + self._prior_log_odds
+        slopes = self.coef_[self.variables_]
+        return linear_scores(X, self.variables_, self._midpoint, slopes, self._prior_log_odds)
 
     def _name(self, column: int) -> Hashable:
         return column if self._names.columns is None else self._names.columns[column]

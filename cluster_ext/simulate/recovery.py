@@ -120,9 +120,8 @@ def _recover(
     rng: np.random.Generator,
 ) -> list[dict[str, Any]]:
     dataset, rows = datasets[index], []
-    seed = int(
-        rng.integers(2**63)
-    )  # one for all methods: adding a method changes no other's result
+    # One seed for all methods, so that adding a method changes no other's result.
+    seed = int(rng.integers(2**63))
     scored = dataset.labels >= 0
     for form in forms:
         data = dataset.data

@@ -15,6 +15,9 @@ cdef class Codebook:
     cdef void place(self, Py_ssize_t j, const double* center) noexcept nogil
     cdef void measure(self, const double* x, double* squares) noexcept nogil
     cdef Py_ssize_t nearest(self, const double* x, double* squares) noexcept nogil
+    cdef Py_ssize_t first_within(
+        self, const double* x, double radius, double* squares
+    ) noexcept nogil
 
 
 cdef inline double squared_gap(const double* a, const double* b, Py_ssize_t d) noexcept nogil:

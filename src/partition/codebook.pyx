@@ -5,14 +5,14 @@ order, with ties going to the lowest index.
 """
 
 cimport cython
-from libc.math cimport INFINITY, fabs, isnan
+from libc.math cimport INFINITY, fabs, isnan, sqrt
 
 import numpy as np
 
 from .arena cimport Arena
 from .observations cimport whole_lines
 from .simd cimport (
-    LANES, inlined, lowest_bit, v_all, v_bits, v_eq, v_least, v_load, v_min, v_store, vec,
+    LANES, inlined, lowest_bit, v_all, v_bits, v_eq, v_le, v_least, v_load, v_min, v_store, vec,
 )
 
 
@@ -93,3 +93,26 @@ cdef class Codebook:
             if found:
                 return v * LANES + lowest_bit(found)
         return 0
+
+    cdef Py_ssize_t first_within(
+        self, const double* x, double radius, double* squares
+    ) noexcept nogil:
+        """The first centre that is no farther than `radius`, or -1. Measuring stops there."""
+        cdef vec roughly = v_all(radius * radius * (1 + 1e-15) + 1e-300)
+        cdef Py_ssize_t j = 0, measured = 0
+        cdef unsigned found
+        while j < self.k:
+            if j == measured:
+                if j + 4 * LANES <= self.width:
+                    measure_vectors(x, self.columns + j, self.d, self.width, squares + j, 4)
+                    measured += 4 * LANES
+                else:
+                    measure_vectors(x, self.columns + j, self.d, self.width, squares + j, 1)
+                    measured += LANES
+            found = v_bits(v_le(v_load(squares + j), roughly))
+            while found:
+                if sqrt(squares[j + lowest_bit(found)]) <= radius:
+                    return j + lowest_bit(found)
+                found &= found - 1
+            j += LANES
+        return -1

@@ -27,23 +27,19 @@ def follow_leaders(
     cdef Team team = Team(1, 0)
     cdef double* row = arena.doubles(data.d)
     cdef double* squares = arena.doubles(book.width)
-    cdef double roughly = threshold * threshold * (1 + 1e-15)
     cdef const double* x
     cdef Py_ssize_t j, i = start
     with nogil:
         while i < data.n and not (grow and count == book.k):
             x = row_of(data, i, row)
-            j = book.nearest(x, squares)
-            if j < count and sqrt(squares[j]) <= threshold:
-                if not nearest:
-                    j = 0
-                    while squares[j] > roughly or sqrt(squares[j]) > threshold:
-                        j += 1
-            elif grow:
+            if nearest:
+                j = book.nearest(x, squares)
+                j = j if sqrt(squares[j]) <= threshold else -1
+            else:
+                j = book.first_within(x, threshold, squares)
+            if j < 0 and grow:
                 book.place(count, x)
                 j, count = count, count + 1
-            else:
-                j = -1
             labels[i], i = j, i + 1
             if i % ROWS_BETWEEN_CHECKS == 0:
                 team.check_interrupt()

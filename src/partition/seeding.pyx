@@ -17,7 +17,8 @@ from .arena cimport Arena
 from .observations cimport Observations, row_of, weight_of
 from .row_gap cimport load_wide, row_gap
 from .simd cimport (
-    LANES, inlined, prefetch, v_all, v_bits, v_fma, v_least, v_load, v_lt, v_max, v_store, vec,
+    LANES, inlined, prefetch, v_all, v_bits, v_fma, v_least, v_load, v_lt, v_max, v_min, v_store,
+    vec,
 )
 from .threads cimport Team, blocks_of
 
@@ -289,3 +290,46 @@ def spread_seeds(
         memset(seeder.takers, 1, blocks_of(n, 8) * 8)
         seeder.team.lead(run_steps, <void*>seeder)
     return seeds
+
+
+cdef void add_left(
+    const floating* X, Observations data, Py_ssize_t first, const double* nearest,
+    const double* candidates, double* left,
+) noexcept nogil:
+    """Add one block's chances, as each candidate would leave them."""
+    cdef const floating* rows[MAX_GROUP]
+    cdef vec squares[MAX_GROUP * VECTORS]
+    cdef vec sums[VECTORS]
+    cdef Py_ssize_t i, stop = min(first + BLOCK, data.n)
+    cdef int r, v
+    for v in range(TRIALS // LANES):
+        sums[v] = v_all(0)
+    while first < stop:
+        for r in range(LANES):
+            rows[r] = X + min(first + r, stop - 1) * data.d
+        measure_group(rows, LANES, data.d, candidates, squares)
+        for i in range(first, min(first + LANES, stop)):
+            for v in range(TRIALS // LANES):
+                sums[v] = sums[v] + weight_of(data, i) * v_min(
+                    squares[(i - first) * VECTORS + v], v_all(nearest[i])
+                )
+        first += LANES
+    for v in range(TRIALS // LANES):
+        v_store(left + v * LANES, v_load(left + v * LANES) + sums[v])
+
+
+def chances_left(Observations data, const double[::1] nearest, candidates):
+    """For each of TRIALS candidates, the weighted sum of `nearest` if it became a seed."""
+    cdef const double[:, ::1] columns = np.ascontiguousarray(candidates.T)
+    out = np.zeros(TRIALS)
+    cdef double[::1] left = out
+    cdef Team team = Team(1, 0)
+    cdef Py_ssize_t block
+    with nogil:
+        for block in range(blocks_of(data.n, BLOCK)):
+            if data.doubles:
+                add_left(data.doubles, data, block * BLOCK, &nearest[0], &columns[0, 0], &left[0])
+            else:
+                add_left(data.floats, data, block * BLOCK, &nearest[0], &columns[0, 0], &left[0])
+            team.check_interrupt()
+    return out

@@ -16,7 +16,7 @@ from ..._inputs.memory import require_memory
 from ..._inputs.options import Seed, as_number, as_workers, look_up
 from ..._inputs.partitions import Sample, as_passes, as_sample
 from ..._thread_limits import one_thread
-from .k_means import METHODS, Task
+from .k_means import fit_lloyd
 from .nearest import check_columns_vary, column_moments, seeded_labels, sum_of_squares
 from .partition import Partition
 from .seeds import LINKAGE_NAMES, as_cluster_count, hierarchical_labels, plan_starts
@@ -188,8 +188,7 @@ def _starting_labels(
         elif init in LINKAGE_NAMES:
             yield hierarchical_labels(sample.X, k, init, workers)
         else:
-            fit = METHODS["lloyd"](Task(sample), start(workers), workers)
-            yield fit.labels.astype(np.intp)
+            yield fit_lloyd(sample, k, start(workers), None, workers).labels.astype(np.intp)
 
 
 def normix(

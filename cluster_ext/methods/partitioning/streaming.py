@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..._core.observations import Observations
-from ..._core.seeding import TIED_GAINS
+from ..._core.seeding import TIED_GAINS, chances_left
 from ..._inputs.arrays import extent_of
 from ..._inputs.options import Seed
 from ..._inputs.partitions import Sample, as_centers, check_magnitude
@@ -74,13 +74,16 @@ def _chances(squares: np.ndarray, weights: np.ndarray | None) -> np.ndarray:
     return squares if weights is None else squares * weights
 
 
+def _first_chances(
+    rows: np.ndarray, weights: np.ndarray | None, seed: np.ndarray, workers: int
+) -> float:
+    return _chances(_squares(rows, seed, workers), weights).sum()
+
+
 def _try_seeds(
-    rows: np.ndarray, weights: np.ndarray | None, squares: Any, candidates: np.ndarray, workers: int
+    rows: np.ndarray, weights: np.ndarray | None, squares: np.ndarray, candidates: np.ndarray
 ) -> np.ndarray:
-    """For each candidate, the sum of chances that it would leave."""
-    return np.array(
-        [_chances(_nearer(rows, squares, c, workers), weights).sum() for c in candidates]
-    )
+    return chances_left(Observations(rows, weights), squares, candidates)
 
 
 def _draw(
@@ -141,7 +144,7 @@ class Stream:
         chunks = self.chunks
         squares: Any = inf
         seeds = chunks.take(np.array([first])).repeat(len(uniforms) + 1, axis=0)
-        sums = np.ravel(chunks.map(_try_seeds, self.weights, inf, seeds[:1], self.workers))
+        sums = np.array(chunks.map(_first_chances, self.weights, seeds[0].copy(), self.workers))
         for step, numbers in enumerate(uniforms):
             ends = sums.cumsum()
             if ends[-1] == 0:
@@ -152,7 +155,7 @@ class Stream:
             candidates = chunks.gather(
                 _draw, homes, targets - np.r_[0, ends][homes], self.weights, squares
             )
-            left = np.array(chunks.map(_try_seeds, self.weights, squares, candidates, self.workers))
+            left = np.array(chunks.map(_try_seeds, self.weights, squares, candidates))
             gains = ends[-1] - left.sum(axis=0)
             winner = (gains >= gains.max() - TIED_GAINS * abs(gains.max())).argmax()
             seeds[step + 1], sums = candidates[winner], left[:, winner]
