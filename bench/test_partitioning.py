@@ -1,11 +1,18 @@
-"""K-means and normal mixtures beside scikit-learn, and `vq` beside SciPy."""
+"""The partitioning methods through every door, beside scikit-learn and SciPy."""
 
+from functools import partial
+
+import dask.array as da
 import numpy as np
+import pandas as pd
+import polars as pl
 import pytest
-from numpy.testing import assert_allclose, assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal, assert_array_less
 from scipy.cluster import vq as scipy_vq
+from scipy.spatial.distance import cdist, pdist
 from sklearn.cluster import KMeans
 from sklearn.mixture import GaussianMixture
+from sklearn.preprocessing import MinMaxScaler
 
 import cluster_ext as ce
 from bench.shapes import table
@@ -108,3 +115,130 @@ def test_normix(race, covariance, kind, n, d, k):
         lambda ours, theirs: assert_allclose(ours.centers, theirs.means_, atol=1e-8),
         2,
     )
+
+
+SIZES = pytest.mark.parametrize("n", [150, 10_000, 100_000])
+
+
+def skewed(n, d=8):
+    """Overlapping, correlated groups of unlike spread, to which no kernel was tuned."""
+    return ce.simulate.gamma_mixture(6, d, n=n, spread=2, correlation=0.3, rng=0).X
+
+
+def check_sse(X, fit):
+    assert fit.sse == pytest.approx(((X - fit.centers[fit.labels]) ** 2).sum())
+
+
+def check_nearest(X, fit, metric="sqeuclidean"):
+    check_sse(X, fit)
+    assert_array_equal(fit.labels, cdist(X, fit.centers, metric).argmin(axis=1))
+
+
+def check_means(X, fit):
+    check_sse(X, fit)
+    assert_allclose(fit.centers, pd.DataFrame(X).groupby(fit.labels).mean())
+
+
+def check_leaders(X, fit):
+    assert pdist(fit.centers).min() > fit.threshold
+    assert np.linalg.norm(X - fit.centers[fit.labels], axis=1).max() <= fit.threshold
+
+
+def check_mixture(X, fit):
+    assert_allclose(fit.posteriors.mean(axis=0), fit.proportions, atol=1e-2)
+
+
+METHODS = {
+    **{
+        method: (partial(ce.kmeans, k=10, method=method, rng=0), check_nearest)
+        for method in ("jancey", "macqueen", "convergent", "hartigan-wong")
+    },
+    "fastclus": (partial(ce.kmeans, k=10, init="fastclus"), check_nearest),
+    "kmedians": (partial(ce.kmedians, k=10, rng=0), partial(check_nearest, metric="cityblock")),
+    "leader": (partial(ce.leader, threshold=4), check_leaders),
+    "isodata": (partial(ce.isodata, k=10, rng=0), check_means),
+    **{
+        criterion: (
+            partial(ce.friedman_rubin, k=6, criterion=criterion, n_init=1, rng=0),
+            check_means,
+        )
+        for criterion in ("trace", "determinant", "hotelling", "largest-root")
+    },
+    "normix": (partial(ce.normix, k=6, init="k-means++", rng=0), check_mixture),
+}
+
+
+@SIZES
+@pytest.mark.parametrize("method", METHODS)
+def test_method(race, method, n):
+    X, (call, check) = skewed(n), METHODS[method]
+    race(lambda: call(X), {}, partial(check, X))
+
+
+@SIZES
+@pytest.mark.parametrize("method", ["kmedians", "leader", "determinant", "normix"])
+def test_method_predict(race, method, n):
+    X = skewed(n)
+    fit = METHODS[method][0](X)
+    race(
+        lambda: fit.predict(X),
+        {},
+        lambda labels: assert_array_less(0.9, np.mean(labels == fit.labels)),
+    )
+
+
+@SIZES
+@pytest.mark.parametrize("door", ["pandas", "polars", "dask", "mapped-int16"])
+def test_lloyd_through(race, tmp_path, door, n):
+    """Twenty passes. scikit-learn gets the rows whole, as an array."""
+    X = (100 * skewed(n)).astype(np.int16)
+    np.save(tmp_path / "rows.npy", X)
+    given = {
+        "pandas": pd.DataFrame(X / 1),
+        "polars": pl.DataFrame(X / 1),
+        "dask": da.from_array(X / 1, chunks=(50_000, -1)),
+        "mapped-int16": np.load(tmp_path / "rows.npy", mmap_mode="r"),
+    }[door]
+    options = {"init": 100 * skewed(n)[:10], "max_iter": 20, "tol": 0}
+    race(
+        lambda: ce.kmeans(given, 10, **options).centers,
+        {"scikit-learn": lambda: KMeans(10, **options).fit(np.asarray(given)).cluster_centers_},
+        partial(assert_allclose, atol=1e-8),
+    )
+
+
+@SIZES
+@pytest.mark.parametrize("call", ["fit", "predict", "transform", "score"])
+def test_kmeans_estimator_call(race, call, n):
+    X = pd.DataFrame(skewed(n)).add_prefix("x")
+    options = {"n_clusters": 10, "init": X[:10].to_numpy(), "tol": 0}
+    ours, theirs = ce.estimators.KMeans(**options).fit(X), KMeans(**options).fit(X)
+
+    def check(*answers):
+        assert_allclose(*(a.inertia_ if call == "fit" else a for a in answers), atol=1e-6)
+
+    race(lambda: getattr(ours, call)(X), {"scikit-learn": lambda: getattr(theirs, call)(X)}, check)
+
+
+@SIZES
+@pytest.mark.parametrize("call", ["fit_transform", "transform", "inverse_transform"])
+def test_standardizer_call(race, call, n):
+    X = skewed(n)
+    ours, theirs = ce.estimators.Standardizer("minmax").fit(X), MinMaxScaler().fit(X)
+    peers = {"scikit-learn": lambda: getattr(theirs, call)(X)}
+    race(lambda: getattr(ours, call)(X), peers, partial(assert_allclose, atol=1e-12))
+
+
+@SIZES
+def test_auto_cluster(race, n):
+    X, truth = ce.simulate.normal_mixture(4, 3, n=n, separation=12, rng=0)
+    race(
+        lambda: ce.estimators.AutoCluster(random_state=0).fit(X).predict(X),
+        {},
+        lambda labels: assert_array_less(0.99, ce.agreement.adjusted_rand(labels, truth)),
+    )
+
+
+def test_lloyd_on_500000_wide_uniform_rows(race):
+    """The bounds of pairs at ten times the usual size, where they reach their cap."""
+    test_lloyd(race, "uniform", 500_000, 128, 256, "float32")
