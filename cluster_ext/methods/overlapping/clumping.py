@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ..._core.clumping import grow_clumps
+from ..._core.clump_descent import grow_clumps
 from ..._inputs.arrays import describe_position
 from ..._inputs.options import as_workers, look_up
 from ..._inputs.similarities import as_similarities
