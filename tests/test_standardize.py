@@ -194,3 +194,12 @@ def test_ranks_of_many_short_columns_stay_within_their_columns():
     assert_array_equal(ranked, stats.rankdata(X, axis=0, nan_policy="omit"))
     assert_array_equal(ranked.transform(X), ranked)
     assert_array_equal(ranked.inverse_transform(), X)
+
+
+@pytest.mark.parametrize("order", "CF")
+@pytest.mark.parametrize("n", [1000, 1001, 30_000])
+def test_long_tables_in_either_layout(n, order):
+    X, out = R(0).normal(5, [1, 2, 3], (n, 3)), np.empty((n, 3), order=order)
+    Z = ce.standardize(X, "zscore", out=out)
+    assert_allclose(out, stats.zscore(X, ddof=1), atol=1e-12)
+    assert_allclose(Z.inverse_transform(), X, atol=1e-12)

@@ -10,7 +10,7 @@ _CELLS_PER_BLOCK = 2**16  # stays in cache for the several passes made over it
 
 
 def row_blocks(n: int, d: int) -> Iterator[slice]:
-    step = max(_CELLS_PER_BLOCK // d, 64)
+    step = 64 * max(_CELLS_PER_BLOCK // d // 64, 1)
     return (slice(start, start + step) for start in range(0, n, step))
 
 

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from math import gcd
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -47,10 +48,21 @@ class _Linear:
     scale: np.ndarray
 
     def forward(self, block: np.ndarray, out: np.ndarray) -> None:
-        np.divide(block - self.center if self.center.any() else block, self.scale, out=out)
+        block, out, center, scale = self._folded(block, out)
+        np.divide(block - center if self.center.any() else block, scale, out=out)
 
     def backward(self, block: np.ndarray, out: np.ndarray) -> None:
-        np.add(block * self.scale, self.center, out=out)
+        block, out, center, scale = self._folded(block, out)
+        np.add(block * scale, center, out=out)
+
+    def _folded(self, block: np.ndarray, out: np.ndarray) -> tuple[np.ndarray, ...]:
+        """Many rows laid end to end, where they can be: NumPy is slow along a short last axis."""
+        if len(block) < 512 or not (block.flags.c_contiguous and out.flags.c_contiguous):
+            return block, out, self.center, self.scale
+        fold = gcd(len(block), 64)
+        shape = len(block) // fold, -1
+        statistics = np.tile([self.center, self.scale], fold)
+        return block.reshape(shape), out.reshape(shape), *statistics
 
 
 @dataclass(frozen=True, eq=False)
