@@ -106,6 +106,9 @@ class BuildCore(build_ext):
         return super().build_extension(extension)
 
     def copy_extensions_to_source(self) -> None:
+        """A module left by an earlier build could hide one that has moved."""
+        for built in Path("cluster_ext/_core").rglob(f"*{sysconfig.get_config_var('EXT_SUFFIX')}"):
+            built.unlink()
         for name in INSTRUCTION_SETS:
             Path("cluster_ext/_core", name).mkdir(exist_ok=True)
         super().copy_extensions_to_source()
