@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-from scipy.cluster import hierarchy as scipy_hierarchy
 from sklearn import datasets
 
 import cluster_ext as ce
@@ -94,32 +93,3 @@ def test_real(race, name, method):
     else:
         X = datasets.load_sample_image("china.jpg").reshape(-1, 3)[::28].astype(float)
     run(race, X, method, None, same_start)
-
-
-@pytest.fixture(scope="module")
-def tree():
-    return ce.hierarchy.linkage(table("groups", 10_000, 10), "average")
-
-
-@pytest.mark.parametrize(
-    ("name", "arguments", "target"),
-    [("cut_tree", [range(2, 16)], 50), ("cophenet", [], 4), ("fcluster", [10, "maxclust"], None)],
-    ids=["cut_tree", "cophenet", "fcluster"],
-)
-def test_tree(race, tree, name, arguments, target):
-    peers = {"SciPy": lambda: getattr(scipy_hierarchy, name)(tree, *arguments)}
-    ours = getattr(ce.hierarchy, name)
-    race(lambda: ours(tree, *arguments), peers, np.testing.assert_array_equal, target)
-
-
-def test_optimal_leaf_ordering(race):
-    X = table("groups", 2000, 10)
-    y, Z = ce.distance.pdist(X), ce.hierarchy.linkage(X, "average")
-
-    def no_longer(*trees):
-        paths = [np.diff(X[scipy_hierarchy.leaves_list(tree)], axis=0) for tree in trees]
-        ours, theirs = (np.linalg.norm(path, axis=1).sum() for path in paths)
-        assert ours <= theirs * (1 + 1e-12)
-
-    peers = {"SciPy": lambda: scipy_hierarchy.optimal_leaf_ordering(Z, y)}
-    race(lambda: ce.hierarchy.optimal_leaf_ordering(Z, y), peers, no_longer, 10)

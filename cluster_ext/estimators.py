@@ -9,7 +9,7 @@ import numpy as np
 
 if find_spec("sklearn") is None:
     raise ModuleNotFoundError(
-        "the estimators need scikit-learn: pip install 'cluster_ext[sklearn]'", name="sklearn"
+        "the estimators need scikit-learn: pip install scikit-learn", name="sklearn"
     )
 
 from sklearn.base import (

@@ -45,7 +45,7 @@ def cubic_clustering(
     return 1 - expected, ccc
 
 
-def _spreads(X: np.ndarray, masses: np.ndarray) -> np.ndarray:
+def principal_spreads(X: np.ndarray, masses: np.ndarray) -> np.ndarray:
     """The roots of the covariance eigenvalues, up to a common factor."""
     centred = X - X[0]
     centred -= np.average(centred, axis=0, weights=masses)
@@ -77,7 +77,7 @@ def merge_statistics(
     if X is not None and total > 0:
         shown = (ks > 1) & (5 * ks <= mass)
         ersq[shown], ccc[shown] = cubic_clustering(
-            _spreads(X, masses), mass, ks[shown], pooled[shown] / total
+            principal_spreads(X, masses), mass, ks[shown], pooled[shown] / total
         )
         ersq[-1] = ccc[-1] = 0
     with np.errstate(all="ignore"):

@@ -4,7 +4,7 @@ from importlib.util import find_spec
 
 if find_spec("matplotlib") is None:
     raise ModuleNotFoundError(
-        "plots need matplotlib: pip install 'cluster_ext[plot]'", name="matplotlib"
+        "plots need matplotlib: pip install matplotlib Jinja2", name="matplotlib"
     )
 
 from .clusters import memberships, ordination, profiles

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..._interruptible import solve
-from ...methods.history import _spreads, cubic_clustering
+from ...methods.history import cubic_clustering, principal_spreads
 from ..evidence import Evidence, Reading, Undefined
 
 
@@ -26,7 +26,7 @@ def ccc(e: Evidence) -> np.ndarray:
     values, judged = np.full(len(e.ks), np.nan), ~np.isnan(e.k)
     if not e.scatter.total:
         return values
-    spreads = _spreads(e.X, np.ones(e.n))
+    spreads = principal_spreads(e.X, np.ones(e.n))
     unexplained = e.within[judged] / e.total
     values[judged] = cubic_clustering(spreads, e.n, e.partitions.k[judged], unexplained)[1]
     return values
