@@ -16,7 +16,7 @@ from ._inputs.options import as_number, as_workers, look_up
 from ._inputs.trees import as_linkage
 from .measures.pairs import MetricLike, as_scipy_pairs
 from .methods import cuts
-from .methods.linkage import LINKAGES, build_linkage
+from .methods.linkage import LINKAGES, build_linkage, plain_small_linkage
 
 __all__ = list(_scipy.__all__)
 
@@ -56,7 +56,11 @@ def linkage(
     array([[0. , 1. , 1. , 2. ],
            [2. , 3. , 4.5, 3. ]])
     """
-    workers, rule = as_workers(workers), look_up(LINKAGES, method, "method")
+    rule = look_up(LINKAGES, method, "method")
+    usual = metric == "euclidean" and not optimal_ordering and workers is None
+    if usual and (Z := plain_small_linkage(y, rule)) is not None:
+        return Z
+    workers = as_workers(workers)
     pairs = as_scipy_pairs(y, metric, workers, euclidean_for=method if rule.rooted else None)
     Z = build_linkage(pairs, rule, workers)
     return cuts.optimally_ordered(Z, pairs, workers) if optimal_ordering else Z

@@ -12,7 +12,14 @@ from tests.workload import digests
 ROOT = Path(__file__).parents[1]
 OTHERS = [name for name in _core.instruction_sets() if name != _core.instruction_set]
 VECTORISED = ["distance", "measures", "linkage", "tree_functions", "kmeans", "partitioning"]
-VECTORISED += ["nulls", "ordination", "outliers", "shared_sums", "variable_weights"]
+VECTORISED += [
+    "nulls",
+    "ordination",
+    "outliers",
+    "shared_sums",
+    "variable_weights",
+    "linkage_stages",
+]
 
 
 def run_python(environment, *arguments):

@@ -9,49 +9,21 @@ from scipy.spatial.distance import pdist, squareform
 import cluster_ext as ce
 from bench.shapes import SHAPES, table
 from cluster_ext import hierarchy
-from cluster_ext._core.numbering import linkage_matrix
 from cluster_ext.hierarchy import linkage
 from cluster_ext.measures.pairs import as_pairs
 from cluster_ext.methods import linkage as routes
 from cluster_ext.methods import spatial
+from tests.replay import ROOTED, replay
 from tests.samples import P, R, T, like_scipy_to_the_bit
 from tests.test_distance import SCIPY_METRICS, sample
 
 METHODS = list(routes.LINKAGES)
-ROOTED = ["ward", "centroid", "median"]
-UPDATES = {
-    "single": lambda a, b, gap, na, nb, n: np.minimum(a, b),
-    "complete": lambda a, b, gap, na, nb, n: np.maximum(a, b),
-    "average": lambda a, b, gap, na, nb, n: (na * a + nb * b) / (na + nb),
-    "weighted": lambda a, b, gap, na, nb, n: (a + b) / 2,
-    "ward": lambda a, b, gap, na, nb, n: ((n + na) * a + (n + nb) * b - n * gap) / (n + na + nb),
-    "centroid": lambda a, b, gap, na, nb, n: (
-        (na * a + nb * b - na * nb * gap / (na + nb)) / (na + nb)
-    ),
-    "median": lambda a, b, gap, na, nb, n: (a + b) / 2 - gap / 4,
-}
-
-
-def replay(Z, y, method):
-    """Check that each merge joined a closest pair, at its distance."""
-    power = 2 if method in ROOTED else 1
-    D = squareform(y) ** power
-    np.fill_diagonal(D, np.inf)
-    sizes, slot = np.ones(len(D)), list(range(len(D)))
-    for left, right, height, size in Z:
-        a, b = slot[int(left)], slot[int(right)]
-        close = pytest.approx(D[a, b], rel=1e-9, abs=1e-15)
-        assert (height**power, D.min(), size) == (close, close, sizes[a] + sizes[b])
-        D[b] = D[:, b] = UPDATES[method](D[a], D[b], D[a, b], sizes[a], sizes[b], sizes)
-        D[a] = D[:, a] = D[b, b] = np.inf
-        sizes[b] = size
-        slot.append(b)
 
 
 @pytest.fixture
 def large_routes(monkeypatch):
     """Send small inputs the way that large ones go."""
-    monkeypatch.setattr(routes, "SCIPY_ORDER_LIMIT", 1)
+    monkeypatch.setattr(routes, "SQUARE_LIMIT", 1)
     monkeypatch.setattr(routes, "_FEW_WIDE_ROWS", 1)
     monkeypatch.setattr(spatial, "tree_beats_prim", lambda tree, n: True)
 
@@ -68,7 +40,7 @@ def test_every_public_name_is_there():
 
 @pytest.mark.parametrize("method", METHODS)
 @pytest.mark.parametrize(
-    ("n", "d"), [(2, 1), (9, 2), (128, 3), (129, 20), (1700, 2), (1500, 70), (3000, 31)]
+    ("n", "d"), [(2, 1), (9, 2), (100, 3), (500, 20), (501, 4), (1700, 2), (1500, 70), (3000, 31)]
 )
 def test_matches_scipy_without_ties(method, n, d):
     X = table("groups", n, d)
@@ -124,27 +96,28 @@ def test_routes_agree(seed):
     assert_allclose(linkage(X, method), linkage(pdist(X), method), rtol=1e-9)
 
 
-@pytest.mark.parametrize("method", ["average", "complete", "weighted"])
-@pytest.mark.parametrize("shape", ["cloud", "groups", "pairs", "grid", "chain"])
-def test_a_small_allowance_changes_only_the_memory(method, shape, monkeypatch, large_routes):
-    monkeypatch.setattr(routes, "ROWS_ALLOWED", 2)
-    X = table(shape, 260, 6)
-    replay(linkage(X, method, "cityblock"), pdist(X, "cityblock"), method)
-
-
-def test_stages_keep_weights_and_save_memory(monkeypatch, traced_peak):
-    X, weights = table("cloud", 4000, 10), R(0).integers(1, 5, 4000)
-    whole, before = traced_peak(lambda: ce.agglomerate(X, "average", weights=weights).linkage)
-    monkeypatch.setattr(routes, "ROWS_ALLOWED", 100)
-    staged, after = traced_peak(lambda: ce.agglomerate(X, "average", weights=weights).linkage)
-    assert_allclose(staged, whole, rtol=1e-12)
-    assert after < 0.6 * before
-
-
-def test_rows_wide_enough_to_share_between_threads():
+def test_rows_wide_enough_to_share_between_threads(monkeypatch):
+    monkeypatch.setattr(routes, "STAGES_FROM", 10**9)
     pairs = as_pairs(table("cloud", 20_000, 2))
-    from_rows = routes.merge_rows(pairs.source(), routes.LINKAGES["ward"], None, workers=3)
-    assert_allclose(linkage_matrix(from_rows, True, 1.0), linkage(pairs.X, "ward"), rtol=1e-9)
+    from_rows = routes.linkage_of(pairs.source(), routes.LINKAGES["ward"], None, 1.0, workers=3)
+    assert_allclose(from_rows, linkage(pairs.X, "ward"), rtol=1e-9)
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_small_trees_tell_apart_values_that_differ_in_their_last_bits(method):
+    y = 1 + R(0).permutation(15 * 14 // 2) * 2.0**-51
+    Z = linkage(y, method)
+    assert Z[0, 2] == 1
+    assert squareform(y)[tuple(Z[0, :2].astype(int))] == 1
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_plain_small_tables_get_the_tree_of_any_other_form(method):
+    X = table("groups", 70, 5)
+    expected = linkage(X, method)
+    for same in (X.tolist(), np.asfortranarray(X), X.astype(">f8")):
+        assert_allclose(linkage(same, method), expected, rtol=1e-14)
+    assert_allclose(linkage(X, method, workers=1), expected, rtol=1e-14)
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -190,6 +163,9 @@ def test_squaring_methods_need_euclidean_distances(method):
 def test_negative_dissimilarities():
     assert linkage([-1e-16, 2, 3], "average")[:, 2].tolist() == [0, 2.5]
     assert linkage([-1.0, 2, 3], "average")[:, 2].tolist() == [-1, 2.5]
+    y = R(0).normal(size=40 * 39 // 2)
+    for method in METHODS[:4]:
+        replay(linkage(y, method), y, method)
 
 
 @pytest.mark.parametrize("metric", [*SCIPY_METRICS, "gower", lambda u, v: 1.0])

@@ -14,6 +14,13 @@ CALLS = {
     "boruvka": lambda **kw: ce.hierarchy.linkage(X[:, :3].round(1), "single", **kw),
     "prim": lambda **kw: ce.hierarchy.linkage(WIDE, "single", "hamming", **kw),
     "chain": lambda **kw: ce.hierarchy.linkage(X[:4000].round(), "average", **kw),
+    "stages": lambda **kw: ce.hierarchy.linkage(X[:, :6].round(1), "average", **kw),
+    "stored stages": lambda **kw: ce.hierarchy.linkage(ce.distance.pdist(WIDE), "ward", **kw),
+    "square": lambda **kw: ce.hierarchy.linkage(WIDE[:300], "centroid", **kw),
+    "points behind": lambda **kw: ce.hierarchy.linkage(
+        ce.distance.pdist(WIDE[:2100, :9]), "centroid", **kw
+    ),
+    "wide ward": lambda **kw: ce.hierarchy.linkage(WIDE, "ward", **kw),
     "queue": lambda **kw: ce.hierarchy.linkage(ce.distance.pdist(WIDE[:1500]), "median", **kw),
     "ward": lambda **kw: ce.hierarchy.linkage(X, "ward", **kw),
     "wide centroid": lambda **kw: ce.hierarchy.linkage(WIDE, "centroid", **kw),

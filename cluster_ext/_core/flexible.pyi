@@ -1,5 +1,5 @@
-from .chain import Chain
+from .chain import RowChain
 from .rows import Rows
 
-class FlexibleChain(Chain):
+class FlexibleChain(RowChain):
     def __init__(self, rows: Rows, beta: float, by_size: bool) -> None: ...

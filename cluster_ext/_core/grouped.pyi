@@ -4,5 +4,12 @@ from .source import Source
 
 class Grouped(Source):
     def __init__(
-        self, inner: Source, members: np.ndarray, starts: np.ndarray, shares: np.ndarray | None
+        self,
+        inner: Source,
+        kind: str,
+        rooted: bool,
+        owners: np.ndarray,
+        masses: np.ndarray,
+        sizes: np.ndarray,
+        spreads: np.ndarray,
     ) -> None: ...

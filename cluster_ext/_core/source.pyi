@@ -3,6 +3,7 @@ import numpy as np
 class Source:
     n: int
     cost: float
+    is_stored: bool
 
 class Condensed(Source):
     def __init__(self, values: np.ndarray, n: int, gain: float = 1, floor: float = ...) -> None: ...

@@ -3,12 +3,13 @@
 import sys
 from collections.abc import Hashable, Sequence
 from math import frexp, inf
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeGuard
 
 import numpy as np
 
 from .._core.survey import survey
 
+_FLOAT64 = np.dtype(np.float64)
 _NUMERIC_KINDS = "biuf"
 _KIND_NAMES = {"c": "complex numbers", "M": "dates", "m": "durations", "V": "records"}
 # Magnitudes within 2^±400 can be squared, and summed over any table, without leaving float64.
@@ -96,6 +97,8 @@ def as_floats(values: Any, name: str, *, keep_float32: bool = False) -> np.ndarr
 
 def _unwrap(values: Any, name: str) -> np.ndarray:
     if is_frame(values):
+        if all(isinstance(dtype, np.dtype) and dtype.kind in "iuf" for dtype in values.dtypes):
+            return np.asarray(values)  # nothing to name or convert, so no need to go by columns
         columns = [
             as_floats(series, f"column {label!r} of {name}", keep_float32=True)
             for label, series in frame_columns(values)
@@ -198,6 +201,17 @@ def check_same_columns(X: Any, matrix: np.ndarray, n_columns: int, fitted: Names
 def extent_of(values: np.ndarray, workers: int = 1) -> Extent:
     """Survey a contiguous float32 or float64 array in one pass, with no temporary copy."""
     return Extent(*survey(values.ravel(), workers))
+
+
+def is_plain_table(values: object) -> TypeGuard[np.ndarray]:
+    """Whether this is a small table of two rows or more that every check would pass unchanged."""
+    if type(values) is not np.ndarray or values.ndim != 2 or values.dtype is not _FLOAT64:
+        return False
+    flags = values.flags
+    if not (flags.c_contiguous and flags.aligned and 0 < values.size <= 2**16 and len(values) > 1):
+        return False
+    finite, lowest, highest, finest = survey(values.ravel(), 1)
+    return finite and max(highest, -lowest) <= _SAFE_HIGH and finest >= _SAFE_LOW
 
 
 def safe_shift(extent: Extent, name: str) -> int:

@@ -8,7 +8,6 @@ from typing import Any, TypeAlias, TypeGuard
 import numpy as np
 
 from .._core import pairwise
-from .._core.metrics import Points
 from .._core.source import Condensed, Source
 from .._inputs.arrays import (
     Names,
@@ -77,7 +76,7 @@ class Stored(Pairs):
     ) -> None:
         self.values, self.names = values, names
         self.n = condensed_size(values, name)
-        extent = finite_extent(values, self.n, name, workers)
+        self.extent = extent = finite_extent(values, self.n, name, workers)
         self.unit = 2.0 ** -safe_shift(extent, name)
         self.lowest = extent.lowest
         self.has_negatives = extent.lowest < -rounding_level(values, extent.magnitude)
@@ -85,6 +84,11 @@ class Stored(Pairs):
     @property
     def floor(self) -> float:
         return 0.0 if self.lowest < 0 and not self.has_negatives else -inf
+
+    def between(self, i: np.ndarray | int, j: np.ndarray) -> np.ndarray:
+        """The stored values of pairs of different objects."""
+        low, high = np.minimum(i, j), np.maximum(i, j)
+        return self.values[low * (2 * self.n - low - 3) // 2 + high - 1]
 
     def source(self, scaled: bool = False) -> Source:
         return Condensed(self.values, self.n, 1 / self.unit if scaled else 1.0, self.floor)
@@ -118,7 +122,7 @@ class Computed(Pairs):
             raise ValueError(f"{self.metric} is undefined on {name}: rows {i} and {j} {reason}")
 
     def source(self, scaled: bool = False) -> Source:
-        return Points(self.recipe.kernel(1.0 if scaled else self.unit), self.recipe.tables[0])
+        return self.recipe.source(1.0 if scaled else self.unit)
 
 
 def is_plain_euclidean(pairs: Pairs) -> TypeGuard[Computed]:
@@ -152,7 +156,7 @@ def as_pairs(
         return Computed(X, metric, options, name, workers, names)
     recipe, unit = prepare([X], extent, metric, options, gaps=True)
     values = empty_distances(len(X) * (len(X) - 1) // 2)
-    pairwise.write_condensed(Points(recipe.kernel(unit), recipe.tables[0]), values, workers)
+    pairwise.write_condensed(recipe.source(unit), values, workers)
     return Stored(values, f"{metric} on the columns that rows share", workers, names.rows)
 
 
@@ -167,13 +171,7 @@ def as_scipy_pairs(
         return Stored(as_floats(y, name, keep_float32=True), name, workers)
     if euclidean_for and (callable(metric) or metric_name(metric) != "euclidean"):
         raise ValueError(f"`method={euclidean_for}` requires the distance metric to be Euclidean")
-    pairs: Pairs
-    if metric == "euclidean":  # the usual case, spared a tenth of a small tree's time
-        X = as_floats(y, name)
-        check_table_shape(X, name, 2)
-        pairs = Computed(X, "euclidean", {}, name, workers, names_of(y))
-    else:
-        pairs = as_pairs(y, metric, name=name, workers=workers)
+    pairs = as_pairs(y, metric, name=name, workers=workers)
     if isinstance(pairs, Computed):
         warn_if_distance_matrix(pairs.X, name, stacklevel=3)
     return pairs

@@ -8,12 +8,19 @@ from typing import Any
 import numpy as np
 
 from .._core import rowwise
-from .._core.metrics import Kernel, cross_distances
-from .._inputs.arrays import as_floats, check_finite
+from .._core.metrics import Kernel, Points, cross_distances
+from .._core.sketch import Sketch
+from .._inputs.arrays import as_floats, check_finite, extent_of
 from .._inputs.options import as_number, as_vector
 from .._interruptible import eigh, product
 
 Tables = Sequence[np.ndarray]  # one table for pdist, two for cdist
+# The kernels that are a Euclidean distance (True) or its square (False), times a factor.
+_FROM_CHORD = {
+    ("squared", "root"): (True, 1.0),
+    ("squared", "sum"): (False, 1.0),
+    ("product", "cosine"): (False, 0.5),
+}
 
 
 @dataclass(slots=True)
@@ -36,15 +43,28 @@ class Recipe:
             self.term, self.finish, stride, self.weights, self.power, self.total, gain, self.gaps
         )
 
+    def source(self, gain: float = 1.0) -> Points:
+        return Points(self.kernel(gain), self.tables[0])
+
+    def sketch(self) -> Sketch | None:
+        """Quick lower bounds on the first table's distances, if the metric has them."""
+        shape = _FROM_CHORD.get((self.term, self.finish))
+        if shape is None:
+            return None
+        points = self.unweighted_points()
+        extent = extent_of(points)
+        largest = max(extent.highest - extent.lowest, 1e-150)
+        return Sketch(points, central_values(points), largest, *shape)
+
     def unweighted_points(self) -> np.ndarray:
         """The first table, stretched so that a squared or absolute term needs no weights."""
         if self.weights is None:
             return self.tables[0]
         stretch = np.sqrt(self.weights) if self.term == "squared" else self.weights
-        return (self.tables[0] - _central_values(self.tables[0])) * stretch
+        return (self.tables[0] - central_values(self.tables[0])) * stretch
 
 
-def _central_values(table: np.ndarray) -> np.ndarray:
+def central_values(table: np.ndarray) -> np.ndarray:
     """An origin near the data, made of their own values, so that subtracting it rounds little."""
     sample = np.sort(table[:: 1 + len(table) // 100], axis=0)
     return np.nan_to_num(sample[len(sample) // 2], posinf=0, neginf=0)
@@ -121,7 +141,7 @@ def mahalanobis(tables: Tables, VI: Any = None) -> Recipe:
         raise ValueError("VI must be positive semidefinite, as an inverse covariance matrix is")
     else:
         whitener = vectors * np.sqrt(values.clip(0)) * scale[:, None]
-    origin = _central_values(tables[0])
+    origin = central_values(tables[0])
     # Our own product, unlike BLAS's, gives equal rows equal bits.
     kernel = Recipe(tables, "product", "sum").kernel()
     whitened = [np.empty_like(table) for table in tables]

@@ -18,13 +18,13 @@ from .._inputs.memory import require_memory
 from .._inputs.options import as_number, as_vector
 from .history import subtree_sums
 from .leaves import Request
-from .linkage import LINKAGES, SCIPY_ORDER_LIMIT, Linkage, build_linkage, merge_rows, new_rows
+from .linkage import LINKAGES, SQUARE_LIMIT, build_linkage, linkage_of
+from .rows import Linkage, new_rows
 from .spatial import merge_centroids
 from .tree import Tree
 
 DANDRADE_LIMIT = 10_000  # its last median is of up to n²/4 values, and its worst case is cubic
 CUBIC_TIE_LIMIT = 1_000  # for methods in which SAS's tie rule must score every pair at every step
-_CHAIN_FROM = 250  # the flexible chain reads the list of merged clusters, which tiny Rows lack
 
 
 def lance_williams(rule: Linkage, request: Request) -> Tree:
@@ -43,11 +43,12 @@ def lance_williams(rule: Linkage, request: Request) -> Tree:
         return _tree(request, merges, squares)
     if weights is None and not squares:
         return _wrap(request, build_linkage(pairs, rule, workers))
-    if rule.rooted and leaves.is_euclidean and pairs.n > SCIPY_ORDER_LIMIT:
+    if rule.rooted and leaves.is_euclidean and pairs.n > SQUARE_LIMIT:
         merges = merge_centroids(leaves.coordinates(), rule.update, weights, workers)
         return _tree(request, merges, False, by_height=rule.driver != "queue")
-    merges = merge_rows(_source(request, rule, squares), rule, weights, workers)
-    return _tree(request, merges, squares, by_height=rule.driver != "queue")
+    Z = linkage_of(_source(request, rule, squares), rule, weights, 1.0, workers)
+    Z[:, 2] = (_signed_roots(Z[:, 2]) if squares else Z[:, 2]) * pairs.unit
+    return _wrap(request, Z)
 
 
 def flexible(by_size: bool, request: Request, beta: Any = None, coefficients: Any = None) -> Tree:
@@ -64,7 +65,7 @@ def flexible(by_size: bool, request: Request, beta: Any = None, coefficients: An
     else:
         raise ValueError("give beta or coefficients, not both: beta is the third coefficient")
     rule = Linkage("linear-by-size" if by_size else "linear", "queue", False, values)
-    if coefficients is None and beta <= 0 and not request.tie_rule and n > _CHAIN_FROM:
+    if coefficients is None and beta <= 0 and not request.tie_rule and n > SQUARE_LIMIT:
         rows = _rows(request, rule, request.squared, chained=True)
         merges = np.empty((n - 1, 4))
         FlexibleChain(rows, beta, by_size).run(merges)
@@ -158,9 +159,13 @@ def _merge(request: Request, clusters: Scored) -> np.ndarray:
     return merges
 
 
+def _signed_roots(squares: np.ndarray) -> np.ndarray:
+    return np.copysign(np.sqrt(abs(squares)), squares)
+
+
 def _tree(request: Request, merges: np.ndarray, squares: bool, by_height: bool = False) -> Tree:
     if squares:
-        merges[:, 2] = np.copysign(np.sqrt(abs(merges[:, 2])), merges[:, 2])
+        merges[:, 2] = _signed_roots(merges[:, 2])
     return _wrap(request, linkage_matrix(merges, by_height, request.leaves.pairs.unit), merges)
 
 

@@ -11,6 +11,8 @@ from .._core.duplicates import first_equal_rows
 from .._core.kd_tree import KdTree
 from .._inputs.memory import require_memory
 from ..measures.pairs import Computed
+from .stages import STAGES_FROM
+from .unpruned import centroid_on_rows, ward_in_stages
 
 # For each kernel, the norm that orders pairs as it does, and its value from that norm's square.
 _NORMS: dict[tuple[str, str], tuple[str, Callable[[np.ndarray], np.ndarray]]] = {
@@ -40,9 +42,9 @@ class _Distinct:
             self.rows = np.flatnonzero(~is_copy)
             self.points = X[self.rows]
 
-    def name_rows(self, tree: KdTree) -> None:
-        """Turn the tree's items in the remaining merges into rows of X."""
-        rows = self.rows[tree.rows]
+    def name_rows(self, order: np.ndarray | slice) -> None:
+        """Turn the items in the remaining merges, which are `points[order]`, into rows of X."""
+        rows = self.rows[order]
         for side in (0, 1):
             self.remaining[:, side] = rows[self.remaining[:, side].astype(np.intp)]
 
@@ -60,13 +62,27 @@ def merge_centroids(
     unit = 2.0 ** int(np.log2(sizes.max()))
     sizes /= unit
     tree = KdTree(distinct.points, "euclidean", sizes if method == "ward" else None, True, workers)
-    merge_closest(Centroids(tree, sizes[tree.rows], method), distinct.remaining)
-    distinct.name_rows(tree)
     heights = distinct.remaining[:, 2]
-    if method == "ward":
-        heights *= 2 * unit
-    np.sqrt(heights, out=heights)
+    way = _better_than(tree, method)
+    if way and (merges := way(distinct.points, sizes, workers)) is not None:
+        distinct.remaining[:] = merges
+        distinct.name_rows(slice(None))
+    else:
+        merge_closest(Centroids(tree, sizes[tree.rows], method), distinct.remaining)
+        distinct.name_rows(tree.rows)
+        heights *= 2 if method == "ward" else 1
+    np.sqrt(np.maximum(heights, 0) * (unit if method == "ward" else 1), out=heights)
     return distinct.merges
+
+
+def _better_than(tree: KdTree, method: str) -> Callable[..., np.ndarray | None] | None:
+    """Another way to link the tree's points, if its searches measure too many features."""
+    features = tree.effort * 64 / tree.n * tree.d  # for each other point
+    if tree.n <= STAGES_FROM:
+        return None
+    if method == "ward" and features > 2.5 + tree.d / 8:
+        return ward_in_stages
+    return centroid_on_rows if method == "centroid" and features > 35 + tree.d / 10 else None
 
 
 def tree_beats_prim(tree: KdTree, n: int) -> bool:
@@ -90,6 +106,6 @@ def merge_by_boruvka(pairs: Computed, workers: int) -> np.ndarray | None:
         return None
     if tree.n > 1:
         spanning_tree(tree, distinct.remaining)
-    distinct.name_rows(tree)
+    distinct.name_rows(tree.rows)
     distinct.remaining[:, 2] = from_square(distinct.remaining[:, 2])
     return distinct.merges

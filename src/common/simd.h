@@ -47,6 +47,7 @@ typedef float halfvec __attribute__((vector_size(4 * LANES)));
 #endif
 #if LANES == 8
 #define VBITS(s, N, V, m) X86(cmp_##s##_mask)((V)m, (V){0}, _CMP_UNORD_Q)
+#define VBELOW(p, s, a, b) X86(cmp_##s##_mask)(a, b, _CMP_LT_OQ)
 #define VFOLD(p, s, N, op, a) X86(reduce_##op##_##s)(a)
 #else
 #ifdef X86
@@ -54,6 +55,7 @@ typedef float halfvec __attribute__((vector_size(4 * LANES)));
 #else
 #define VBITS(s, N, V, m) ({ unsigned r = 0; EACH_LANE(N, r |= (m[i] & 1u) << i); r; })
 #endif
+#define VBELOW(p, s, a, b) p##_bits(p##_lt(a, b))
 #define VFOLD(p, s, N, op, a) \
     ({ __auto_type r = a; EACH_LANE(N - 1, r = p##_##op(p##_all(a[i + 1]), r)); r[0]; })
 #endif
@@ -68,6 +70,7 @@ typedef float halfvec __attribute__((vector_size(4 * LANES)));
     PRIMITIVE M p##_eq(V a, V b) { return (M)(a == b); } \
     PRIMITIVE V p##_select(M m, V a, V b) { return (V)((m & (M)a) | (~m & (M)b)); } \
     PRIMITIVE unsigned p##_bits(M m) { return VBITS(s, N, V, m); } \
+    PRIMITIVE unsigned p##_below(V a, V b) { return VBELOW(p, s, a, b); } \
     PRIMITIVE V p##_abs(V a) { return (V)((M)a & ~(M)p##_all(-0.0)); } \
     PRIMITIVE V p##_min(V a, V b) { return VMIN(p, s, a, b); } \
     PRIMITIVE V p##_max(V a, V b) { return VMAX(p, s, a, b); } \
@@ -82,9 +85,13 @@ DEFINE_PRIMITIVES(v, pd, double, LANES, vec, vmask)
 DEFINE_PRIMITIVES(f, ps, float, FLANES, fvec, fmask)
 
 PRIMITIVE vec v_load_floats(const float *from) {
-    vec a = {0};
-    EACH_LANE(LANES, a[i] = from[i]);
-    return a;
+    halfvec narrow;
+    memcpy(&narrow, from, sizeof narrow);
+#if LANES > 2
+    return X86(cvtps_pd)(narrow);
+#else
+    return __builtin_convertvector(narrow, vec);
+#endif
 }
 PRIMITIVE void v_store_floats(float *to, vec a) {
     halfvec narrow = __builtin_convertvector(a, halfvec);
@@ -95,6 +102,7 @@ PRIMITIVE fmask f_differ(const int32_t *from, int32_t x) {
     memcpy(&a, from, sizeof a);
     return (fmask)(a != x);
 }
+PRIMITIVE vec v_count(vmask m) { return v_select(m, v_all(1), v_all(0)); }
 PRIMITIVE vword v_as_words(vec a) { return (vword)a; }
 PRIMITIVE vec v_from_words(vword a) { return (vec)a; }
 #endif

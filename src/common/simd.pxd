@@ -33,6 +33,8 @@ cdef extern from "simd.h" nogil:
     vmask v_eq(vec, vec)
     vec v_select(vmask, vec, vec)
     unsigned v_bits(vmask)  # bit i is lane i
+    unsigned v_below(vec, vec)  # v_bits of v_lt, in one step
+    vec v_count(vmask)  # 1 where it holds, and 0 elsewhere
     vec v_abs(vec)
     vec v_min(vec, vec)  # the second argument, if either is NaN
     vec v_max(vec, vec)  # likewise
@@ -58,6 +60,7 @@ cdef extern from "simd.h" nogil:
     fvec f_sqrt(fvec)
     float f_least(fvec)
     float f_most(fvec)
+    float f_sum(fvec)
 
     int lowest_bit "__builtin_ctzll"(uint64_t)
     void prefetch "__builtin_prefetch"(const void*)

@@ -19,6 +19,7 @@ cdef struct Formula:
     double power           # Minkowski's p
     double total           # the weight of all features together
     double gain            # multiplies the result
+    double one             # 1, where the compiler cannot see it
     bint gaps              # NaN marks a feature to leave out
 
 

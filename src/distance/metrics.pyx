@@ -4,13 +4,13 @@ Columns are packed into panels of PANEL points, feature by feature, so that one 
 same feature of several points.
 """
 
-from libc.string cimport memcpy
+from libc.string cimport memcpy, memset
 
 from . cimport formulas as f
 from .arena cimport Arena
 from .formulas cimport Formula, accumulate, finish_binary, finish_intraclass, finish_sum
 from .gaps cimport distance_with_gaps
-from .simd cimport LANES, inlined, v_all, v_load, v_max, v_store, vec
+from .simd cimport LANES, inlined, v_all, v_fma, v_load, v_max, v_store, vec
 from .source cimport MAX_FILL_ROWS, Source
 from .threads cimport Team, blocks_of
 
@@ -61,7 +61,7 @@ cdef class Kernel:
         double gain, bint gaps,
     ):
         self.formula.term, self.cost = TERMS[term]
-        self.formula.finish = FINISHES[finish]
+        self.formula.finish, self.formula.one = FINISHES[finish], 1
         self.formula.stride, self.formula.n_features, self.formula.gaps = stride, stride, gaps
         if self.formula.finish >= f.ONE_WAY and not gaps:
             self.formula.n_features -= 1 if self.formula.finish >= f.MISMATCH else 2
@@ -72,15 +72,20 @@ cdef class Kernel:
             self.formula.weights = &self.weights[0]
 
 
+cdef inline void clear_panel(double* panels, Py_ssize_t stride, Py_ssize_t column) noexcept nogil:
+    """A panel is computed whole, and stray bits in its unused part could slow that down."""
+    memset(panels + column // PANEL * PANEL * stride, 0, PANEL * stride * sizeof(double))
+
+
 cdef void pack(
     const double* points, Py_ssize_t stride, const Py_ssize_t* objects, Py_ssize_t count,
     double* panels,
 ) noexcept nogil:
-    """Pack the listed rows (the first `count`, if NULL). The last one pads its panel."""
+    """Pack the listed rows (the first `count`, if NULL). The last one pads its vector."""
     cdef Py_ssize_t group, lane, feature, row
     cdef const double* rows[LANES]
     cdef double* out
-    for group in range(blocks_of(count, PANEL) * VECTORS):
+    for group in range(blocks_of(count, LANES)):
         for lane in range(LANES):
             row = min(group * LANES + lane, count - 1)
             rows[lane] = points + stride * (row if objects == NULL else objects[row])
@@ -97,6 +102,7 @@ cdef inline inlined sweep(
     cdef Py_ssize_t feature
     cdef int r, v
     cdef double weight = 1
+    cdef vec gap, one = v_all(formula.one)
     for v in range(height * VECTORS):
         first[v] = v_all(0)
     for feature in range(formula.n_features):
@@ -104,6 +110,11 @@ cdef inline inlined sweep(
             weight = formula.weights[feature]
         for r in range(height):
             for v in range(VECTORS):
+                if term == f.SQUARED and not weighted and height > 1 and LANES > 2 and v & 1:
+                    # The same bits, by way of the multipliers: some processors' adders are apart.
+                    gap = v_all(points[r][feature]) - v_load(panel + feature * PANEL + v * LANES)
+                    first[r * VECTORS + v] = v_fma(gap * gap, one, first[r * VECTORS + v])
+                    continue
                 accumulate(
                     term, weighted, v_all(points[r][feature]),
                     v_load(panel + feature * PANEL + v * LANES), weight, formula.power,
@@ -266,6 +277,7 @@ cdef class Points(Source):
         self.kernel, self.points = kernel, points
         self.panels = self.arena.doubles(blocks_of(self.n, PANEL) * PANEL * points.shape[1])
         with nogil:
+            clear_panel(self.panels, points.shape[1], self.n - 1)
             self.select(self.columns, self.n)
 
     cdef void select(self, const Py_ssize_t* objects, Py_ssize_t count) noexcept nogil:
@@ -306,6 +318,7 @@ cdef void cross_block(void* context, Py_ssize_t task, int thread) noexcept nogil
     cdef double* panels = job.scratch + thread * job.scratch_size
     cdef const double* points[MAX_FILL_ROWS]
     cdef double* rows[MAX_FILL_ROWS]
+    clear_panel(panels, stride, width - 1)
     pack(job.columns + left * stride, stride, NULL, width, panels)
     while top < bottom:
         count = min(<Py_ssize_t>MAX_FILL_ROWS, bottom - top)

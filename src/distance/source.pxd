@@ -16,13 +16,15 @@ cdef enum:
 cdef class Source:
     cdef readonly Py_ssize_t n
     cdef readonly double cost  # rough nanoseconds per pair, to size teams and tasks
+    cdef readonly bint is_stored  # rows are cheap only to the right of the diagonal
     cdef Py_ssize_t batch      # rows that are much cheaper together than one by one
-    cdef Py_ssize_t n_cheap    # objects from this one on have rows too dear to make twice
     cdef Arena arena
     cdef Py_ssize_t* columns   # the object in each column
     cdef Py_ssize_t width
 
+    cdef bint is_cheap(self, Py_ssize_t item) noexcept nogil
     cdef void select(self, const Py_ssize_t* objects, Py_ssize_t count) noexcept nogil
+    cdef void select_all(self) noexcept nogil
     cdef void retire(self, Py_ssize_t column) noexcept nogil
     cdef void fill(
         self, const Py_ssize_t* objects, Py_ssize_t count, Py_ssize_t start, Py_ssize_t stop,

@@ -2,6 +2,7 @@
 
 from cython cimport floating
 from libc.math cimport INFINITY
+from libc.string cimport memcpy
 
 from .arena cimport Arena
 from .condensed cimport pair_index, row_offset
@@ -16,9 +17,13 @@ cdef class Source:
     def __init__(self, Py_ssize_t n, double cost, Py_ssize_t batch):
         cdef Py_ssize_t column
         self.n, self.width, self.cost, self.batch, self.arena = n, n, cost, batch, Arena()
-        self.columns, self.n_cheap = self.arena.indices(n), n
+        self.columns = self.arena.indices(n)
         for column in range(n):
             self.columns[column] = column
+
+    cdef bint is_cheap(self, Py_ssize_t item) noexcept nogil:
+        """Whether an object's row may as well be made twice as kept."""
+        return True
 
     cdef void select(self, const Py_ssize_t* objects, Py_ssize_t count) noexcept nogil:
         """Make these objects the columns, in this order. count <= n."""
@@ -26,6 +31,13 @@ cdef class Source:
         self.width = count
         for column in range(count):
             self.columns[column] = objects[column]
+
+    cdef void select_all(self) noexcept nogil:
+        """Make the columns 0..n-1 again."""
+        cdef Py_ssize_t column
+        for column in range(self.n):
+            self.columns[column] = column
+        self.select(self.columns, self.n)
 
     cdef void retire(self, Py_ssize_t column) noexcept nogil:
         """Say that a column's values no longer matter, until the next select."""
@@ -55,7 +67,7 @@ cdef class Condensed(Source):
         cdef const double[::1] doubles
         cdef const float[::1] floats
         Source.__init__(self, n, 2.0, 1)
-        self.values, self.gain, self.floor = values, gain, floor
+        self.values, self.gain, self.floor, self.is_stored = values, gain, floor, True
         self.offsets = self.arena.indices(n)
         self.select(self.columns, n)
         if values.itemsize == 4:
@@ -80,21 +92,27 @@ cdef class Condensed(Source):
         self, const Py_ssize_t* objects, Py_ssize_t count, Py_ssize_t start, Py_ssize_t stop,
         double** rows,
     ) noexcept nogil:
-        cdef Py_ssize_t r
+        cdef Py_ssize_t r, ahead = stop - start
+        # A stretch of a row is too short for the processor to foresee the next: that below it if
+        # the objects are consecutive, or else that beside it.
+        cdef bint downwards = count > 1 and objects[count - 1] - objects[0] == count - 1
         for r in range(count):
+            if downwards:
+                ahead = self.n - objects[r] - 2
             if self.floats != NULL:
-                gather(self, self.floats, objects[r], start, stop, rows[r])
+                gather(self, self.floats, objects[r], ahead, start, stop, rows[r])
             else:
-                gather(self, self.doubles, objects[r], start, stop, rows[r])
+                gather(self, self.doubles, objects[r], ahead, start, stop, rows[r])
 
 
 cdef void gather(
-    Condensed source, const floating* values, Py_ssize_t i, Py_ssize_t start, Py_ssize_t stop,
-    double* row,
+    Condensed source, const floating* values, Py_ssize_t i, Py_ssize_t ahead,
+    Py_ssize_t start, Py_ssize_t stop, double* row,
 ) noexcept nogil:
     cdef const Py_ssize_t* columns = source.columns
     cdef const Py_ssize_t* offsets = source.offsets
     cdef const floating* later = values + row_offset(source.n, i)
+    cdef double line[8]
     cdef Py_ssize_t column, half, diagonal = start, beyond = stop
     cdef double gain = source.gain, floor = source.floor
     if not source.rising:
@@ -102,6 +120,8 @@ cdef void gather(
             half = columns[column]
             row[column] = 0 if half == i else values[pair_index(source.n, i, half)]
     else:
+        if start < stop and columns[start] > i:
+            beyond = start
         while diagonal < beyond:
             half = (diagonal + beyond) >> 1
             diagonal, beyond = (half + 1, beyond) if columns[half] < i else (diagonal, half)
@@ -115,6 +135,12 @@ cdef void gather(
             row[diagonal] = 0
             diagonal += 1
         if source.width == source.n:
+            while diagonal + 8 <= stop:
+                prefetch_far(later + diagonal + ahead)
+                for column in range(8):
+                    line[column] = later[diagonal + column]
+                memcpy(row + diagonal, line, sizeof(line))
+                diagonal += 8
             for column in range(diagonal, stop):
                 row[column] = later[column]
         else:

@@ -20,6 +20,7 @@ cdef class Adjusted(Source):
         cdef Py_ssize_t item
         Source.__init__(self, inner.n, inner.cost + (0.2 if masses is None else 1.5), inner.batch)
         self.inner, self.square, self.rooted = inner, square, rooted
+        self.is_stored = inner.is_stored
         if masses is not None:
             self.halves, self.by_column = self.arena.doubles(self.n), self.arena.doubles(self.n)
             for item in range(self.n):

@@ -1,14 +1,20 @@
+from .arena cimport Arena
+from .clusters cimport Neighbour
+from .links cimport Links
 from .rows cimport Rows
+from .threads cimport Team
 
 
 cdef class Chain:
-    cdef Rows rows
-    cdef double[:, ::1] merges
-    cdef bint from_lowest
-    cdef double allowance
-    cdef double* height  # by item: of the merge that made it; -inf before any, +inf once gone
-    cdef Py_ssize_t* links
-    cdef Py_ssize_t* place  # by item: its position among the links, or -1
+    cdef Team team
+    cdef Links links
 
-    cdef int follow(self) except -1 nogil
+    cdef int prepare(self, Py_ssize_t n, heights, Arena arena) except -1
+    cdef int nearest(self, Py_ssize_t item, Neighbour previous, Neighbour* found) except -1 nogil
     cdef int merge(self, Py_ssize_t a, Py_ssize_t b, double gap) except -1 nogil
+    cdef int merge_all(self) except -1 nogil
+
+
+cdef class RowChain(Chain):
+    cdef Rows rows
+    cdef double allowance

@@ -14,7 +14,7 @@ and the chain builds the tree that always merging the closest pair would.
 cimport cython
 from libc.string cimport memmove
 
-from .chain cimport Chain
+from .chain cimport RowChain
 from .rows cimport Rows
 
 cdef enum:
@@ -39,7 +39,7 @@ cdef inline double excess(const Knot* knots, Py_ssize_t count, double height) no
 
 
 @cython.final
-cdef class FlexibleChain(Chain):
+cdef class FlexibleChain(RowChain):
     cdef double beta
     cdef bint by_size
     cdef Knot* knots  # the live clusters' runs lie in the order of their making, with gaps
@@ -48,7 +48,7 @@ cdef class FlexibleChain(Chain):
 
     def __init__(self, Rows rows, double beta, bint by_size):
         cdef Py_ssize_t item, n = rows.n
-        Chain.__init__(self, rows, False)
+        RowChain.__init__(self, rows)
         self.beta, self.by_size = beta, by_size
         self.knots = <Knot*>rows.arena.take(ROOM * n * sizeof(Knot))
         self.runs = <Run*>rows.arena.take(n * sizeof(Run))
@@ -94,7 +94,7 @@ cdef class FlexibleChain(Chain):
         self.n_knots += count
 
     cdef int merge(self, Py_ssize_t a, Py_ssize_t b, double gap) except -1 nogil:
-        cdef double height = self.height[b], factor = self.beta * self.beta
+        cdef double height = self.links.height[b], factor = self.beta * self.beta
         cdef Py_ssize_t place, column, other
         self.join_runs(a, b, height)
         self.rows.merge(a, b, gap)
@@ -102,7 +102,7 @@ cdef class FlexibleChain(Chain):
         for place in range(self.rows.n_merged - 1):
             column = self.rows.merged[place].column
             other = self.rows.items[column]
-            if self.height[other] > height:
+            if self.links.height[other] > height:
                 row[column] += factor * excess(
                     self.knots + self.runs[other].start, self.runs[other].count, height
                 )

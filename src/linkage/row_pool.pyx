@@ -24,11 +24,11 @@ cdef class RowPool:
     `before_growing(bytes held, bytes wanted)` may raise, to refuse more memory.
     """
 
-    def __init__(self, Py_ssize_t n, Py_ssize_t first_rows, before_growing):
+    def __init__(self, Py_ssize_t n, before_growing):
         cdef Arena arena = Arena()
         self.arena, self.before_growing, self.stride = arena, before_growing, stride_for(n)
         cdef Py_ssize_t doubles = min(max(n * n // 32, <Py_ssize_t>CHUNK_FLOOR), CHUNK_LIMIT)
-        cdef Py_ssize_t chunk_rows = max(first_rows, min(doubles // self.stride, 3 * n // 8))
+        cdef Py_ssize_t chunk_rows = max(4, min(doubles // self.stride, 3 * n // 8))
         self.chunk_doubles = chunk_rows * self.stride
         self.chunks = <double**>arena.take((n // chunk_rows + 1) * sizeof(double*))
         self.rows = <double**>arena.take(n * sizeof(double*))

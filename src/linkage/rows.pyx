@@ -1,8 +1,8 @@
 """Clusters under a Lance-Williams rule, with rows of dissimilarities made on demand.
 
 A merged cluster keeps its row. An original object gets one from the Source only when it is asked
-for, and may lose it again. Only a tiny matrix has its columns written. Otherwise a row catches up
-when it is next used, by reading its own column from the rows of the clusters made since.
+for, and may lose it again. No column is ever written: a row catches up when it is next used,
+by reading its own column from the rows of the clusters made since.
 """
 
 cimport cython
@@ -20,7 +20,6 @@ from .source cimport COLUMN_BLOCK, LOOKAHEAD, MAX_FILL_ROWS, Source, prefetch_fa
 from .threads cimport MAX_THREADS, Team, blocks_of
 
 cdef enum:
-    ALL_ROWS = 128      # up to this many objects, making every row at once is quickest
     NARROW = 128        # narrower rows are not worth narrowing
     WIDE = 16384        # from this width, one pass over a row is worth sharing out
     SHARED_FILL = 6000  # nanoseconds; a quicker fill is not worth moving between caches
@@ -62,12 +61,13 @@ cdef class Rows(Clusters):
         rule.kind, rule.rooted = KINDS[kind], rooted
         rule.alpha_a, rule.alpha_b, rule.beta, rule.gamma = coefficients
         self.source, self.arena, self.rule = source, arena, rule
+        source.select_all()
         self.n = self.width = self.n_alive = n
         self.batch = 1
         self.team = Team(workers, 0.05 * source.cost * n * n)
-        self.ring_size = n if n <= ALL_ROWS else max(spare_rows, 4)
+        self.ring_size = max(spare_rows, 4)
         self.fetch_size = min(source.batch, self.ring_size // 4)
-        self.pool = RowPool(n, n if n <= ALL_ROWS else 4, before_growing)
+        self.pool = RowPool(n, before_growing)
         self.sizes, self.unmerged = arena.doubles(padded), arena.doubles(padded)
         self.rowless = arena.doubles(padded)
         self.items, self.column_of = arena.indices(n), arena.indices(n)
@@ -102,16 +102,12 @@ cdef class Rows(Clusters):
 
     cdef int fetch(self, Py_ssize_t item, Py_ssize_t guide) except -1 nogil:
         """Make the rows of `item` and of its likely successors, in one pass over the columns."""
-        cdef Py_ssize_t items[ALL_ROWS]
-        cdef double* values[ALL_ROWS]
+        cdef Py_ssize_t items[MAX_FILL_ROWS]
+        cdef double* values[MAX_FILL_ROWS]
         cdef Neighbour likely[MAX_FILL_ROWS]
         cdef Py_ssize_t r, count = 1
         items[0], self.rowless[self.column_of[item]] = item, 0
-        if self.n <= ALL_ROWS:
-            count = self.n
-            for r in range(count):
-                items[r] = r
-        elif self.fetch_size > 1 and guide >= 0 and 4 * self.n_unasked < self.ring_size:
+        if self.fetch_size > 1 and guide >= 0 and 4 * self.n_unasked < self.ring_size:
             if self.pool.rows[guide] != NULL:
                 count += few_least_columns(
                     self.pool.rows[guide], self.rowless, self.width, likely, self.fetch_size - 1
@@ -121,7 +117,7 @@ cdef class Rows(Clusters):
                 self.unasked[items[r]] = 1
             self.n_unasked += count - 1
         for r in range(count):
-            if items[r] < self.source.n_cheap:
+            if self.source.is_cheap(items[r]):
                 self.enter_ring(items[r], guide)
             values[r] = self.pool.acquire(items[r], self.team)
             self.rowless[self.column_of[items[r]]] = 0
@@ -186,10 +182,10 @@ cdef class Rows(Clusters):
             with gil:
                 self.scratch = self.arena.doubles(self.team.size * MAX_FILL_ROWS * SCRATCH_WIDTH)
         job.rows, job.items, job.count, job.found = <void*>self, items, count, found
-        if count > FEW_OBJECTS and self.n > ALL_ROWS:
+        if count > FEW_OBJECTS:
             return self.team.each(search_band, &job, blocks_of(count, MAX_FILL_ROWS))
         for r in range(count):
-            if self.pool.rows[items[r]] != NULL or self.n <= ALL_ROWS:
+            if self.pool.rows[items[r]] != NULL:
                 self.nearest(items[r], -1, &found[items[r]])
             else:
                 search_rightwards(self, items + r, 1, found, self.scratch)
@@ -213,9 +209,6 @@ cdef class Rows(Clusters):
         self.pool.release(a)
         self.sizes[column_a], self.sizes[column_b] = 0, job.parts.size_a + job.parts.size_b
         self.n_alive -= 1
-        if self.n <= ALL_ROWS:  # all rows lie in order in the cache: write the column now
-            write_column(values[1], b, self.n, self.pool.stride)
-            return 0
         self.forget(a)
         self.forget(b)
         self.born[a] = self.born[b] = header(values[1]).stamp = self.n - self.n_alive
@@ -270,15 +263,6 @@ cdef inline Py_ssize_t span_of(Py_ssize_t width, Py_ssize_t parts) noexcept nogi
     return blocks_of(blocks_of(width, parts), COLUMN_BLOCK) * COLUMN_BLOCK
 
 
-cdef inline void write_column(
-    double* row, Py_ssize_t item, Py_ssize_t n, Py_ssize_t stride
-) noexcept nogil:
-    cdef double* column = row - item * stride + item
-    cdef Py_ssize_t other
-    for other in range(n):
-        column[other * stride] = row[other]
-
-
 cdef inline Py_ssize_t first_born_after(Rows rows, Py_ssize_t stamp) noexcept nogil:
     cdef Py_ssize_t half, low = 0, count = rows.n_merged
     if count == 0 or rows.merged[count - 1].born <= stamp:
@@ -317,14 +301,8 @@ cdef void catch_up_row(void* context, Py_ssize_t r, int thread) noexcept nogil:
 
 cdef void fill_span(void* context, Py_ssize_t span, int thread) noexcept nogil:
     cdef Job* job = <Job*>context
-    cdef Py_ssize_t band, top
     cdef Py_ssize_t start = span * job.span, stop = min(start + job.span, (<Rows>job.rows).width)
-    for band in range(blocks_of(job.count, MAX_FILL_ROWS)):
-        top = band * MAX_FILL_ROWS
-        (<Rows>job.rows).source.fill(
-            job.items + top, min(<Py_ssize_t>MAX_FILL_ROWS, job.count - top), start, stop,
-            job.values + top,
-        )
+    (<Rows>job.rows).source.fill(job.items, job.count, start, stop, job.values)
 
 
 cdef void gather_or_fill(void* context, Py_ssize_t task, int thread) noexcept nogil:

@@ -10,13 +10,9 @@ from libc.string cimport memcpy, memset
 
 from .screen cimport TILE, Precision, Shortlist, Tile, at_least, at_most, narrow, set_slack
 from .simd cimport (
-    FLANES, f_all, f_fma, f_load, f_min, f_store, fvec, inlined, lowest_bit, prefetch,
+    FLANES, f_all, f_fma, f_load, f_min, f_store, f_sum, fvec, inlined, lowest_bit, prefetch,
 )
 from .threads cimport blocks_of
-
-
-cdef extern from "simd.h" nogil:
-    float f_sum(fvec)
 
 
 cdef enum:

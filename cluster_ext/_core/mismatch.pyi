@@ -1,0 +1,3 @@
+from .source import Source
+
+def distances_agree(given: Source, other: Source, tolerance: float, workers: int) -> bool: ...

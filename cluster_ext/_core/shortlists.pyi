@@ -1,0 +1,4 @@
+from .source import Source
+
+class Shortlists:
+    def __init__(self, source: Source, workers: int) -> None: ...

@@ -1,0 +1,202 @@
+"""The routes of large trees: stages, sketches, unpruned points, and a matrix's points."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy.cluster import hierarchy as scipy_hierarchy
+from scipy.spatial.distance import pdist, squareform
+
+import cluster_ext as ce
+from bench.shapes import SHAPES, table
+from cluster_ext._core.pairwise import write_square
+from cluster_ext._core.subset import Subset
+from cluster_ext.hierarchy import linkage
+from cluster_ext.measures.pairs import Stored, as_pairs
+from cluster_ext.methods import linkage as routes
+from cluster_ext.methods import spatial, stages, unpruned
+from cluster_ext.methods.coordinates import points_behind
+from tests.replay import replay
+from tests.samples import R
+
+REDUCIBLE = ["complete", "average", "weighted", "ward"]
+
+
+@pytest.fixture
+def staged(monkeypatch):
+    """Send small inputs through stages. Gives the size of each stage after the first."""
+    monkeypatch.setattr(routes, "SQUARE_LIMIT", 1)
+    monkeypatch.setattr(routes, "_FEW_WIDE_ROWS", 1)
+    for module in (routes, spatial):
+        monkeypatch.setattr(module, "STAGES_FROM", 40)
+    for module in (stages, unpruned):
+        monkeypatch.setattr(module, "FEW_OBJECTS", 40)
+    sizes, regroup = [], stages.Stages.regroup
+
+    def counted(self, made):
+        regroup(self, made)
+        sizes.append(self.source.n)
+
+    monkeypatch.setattr(stages.Stages, "regroup", counted)
+    return sizes
+
+
+@pytest.mark.parametrize("method", ["single", *REDUCIBLE])
+@pytest.mark.parametrize(("shape", "d"), [("groups", 8), ("cloud", 40)])
+def test_matches_scipy_at_any_thread_count(method, shape, d):
+    X = table(shape, 4321, d)
+    y = pdist(X)
+    expected = scipy_hierarchy.linkage(y, method)
+    for data in (X, y):
+        Z = linkage(data, method, workers=3)
+        assert_allclose(Z, expected, rtol=1e-11)
+        assert_array_equal(Z, linkage(data, method, workers=1))
+
+
+@pytest.mark.parametrize("method", ["single", *REDUCIBLE])
+@pytest.mark.parametrize("shape", SHAPES)
+def test_each_merge_from_a_matrix_is_a_closest_pair(shape, method, staged):
+    for d in (2, 12):
+        y = pdist(table(shape, 300, d))
+        replay(linkage(y, method), y, method)
+    assert staged or shape in ("chain", "hubs")
+
+
+@pytest.mark.parametrize("allowance", [4000, 1e9])
+@pytest.mark.parametrize("method", REDUCIBLE[:3])
+@pytest.mark.parametrize("shape", SHAPES)
+def test_each_merge_from_observations_is_a_closest_pair(
+    shape, method, allowance, staged, monkeypatch
+):
+    monkeypatch.setattr(stages, "allowance_for", lambda n: allowance)
+    X = table(shape, 270, 9)
+    replay(linkage(X, method), pdist(X), method)
+
+
+@pytest.mark.parametrize(
+    "metric", ["sqeuclidean", "cosine", "correlation", "seuclidean", "mahalanobis", "cityblock"]
+)
+@pytest.mark.parametrize("scale", [1, 1e-100])
+def test_other_metrics(metric, scale, staged):
+    X = table("groups", 700, 7) * 10.0 ** R(0).integers(-1, 2, 7) * scale
+    expected = scipy_hierarchy.linkage(pdist(X, metric), "average")
+    assert_allclose(linkage(X, "average", metric), expected, rtol=1e-8)
+    assert len(staged) > 1
+
+
+@pytest.mark.parametrize("allowance", [20_000, 1e9])
+@pytest.mark.parametrize("square", [None, True, False])
+@pytest.mark.parametrize("method", REDUCIBLE)
+def test_weights_and_squares(method, square, allowance, monkeypatch, request):
+    X, weights = table("cloud", 450, 6), R(0).uniform(1, 3, 450)
+    weights[:40] = 10 ** R(0).uniform(-20, 20, 40)
+    options = {"square": square, "weights": weights}
+    if square is None:
+        X = ce.Dissimilarity(pdist(X))
+    else:
+        options["metric"] = "cityblock"
+    expected = ce.agglomerate(X, method, **options).linkage
+    sizes = request.getfixturevalue("staged")
+    monkeypatch.setattr(stages, "allowance_for", lambda n: allowance)
+    assert_allclose(ce.agglomerate(X, method, **options).linkage, expected, rtol=1e-10)
+    assert sizes
+
+
+@pytest.mark.parametrize("method", ["single", *REDUCIBLE[:3]])
+def test_dissimilarities_need_not_be_a_metric_or_positive(method, staged):
+    y = R(0).normal(size=400 * 399 // 2)
+    assert_allclose(linkage(y, method), scipy_hierarchy.linkage(y, method), rtol=1e-10)
+    assert staged
+
+
+def test_whole_number_means_stay_whole(staged):
+    y = pdist(np.repeat(np.eye(40), 7, axis=0), "cityblock")
+    assert set(linkage(y, "average")[:, 2]) == {0, 2}
+    assert staged
+
+
+@pytest.mark.parametrize("shape", ["groups", "cloud", "uniform"])
+def test_memory_stays_within_what_was_asked_for(shape, monkeypatch, traced_peak):
+    asked = []
+    monkeypatch.setattr(stages, "require_memory", lambda n_bytes, *_: asked.append(n_bytes))
+    X = table(shape, 5000, 10)
+    y = pdist(X)
+    assert traced_peak(lambda: linkage(y, "ward"))[1] < y.nbytes / 2
+    monkeypatch.setattr(stages, "allowance_for", lambda n: 2e6)
+    assert traced_peak(lambda: linkage(X, "average"))[1] < min(asked[-1], y.nbytes / 5)
+
+
+def test_a_matrix_is_linked_in_place_when_its_clusters_would_not_fit(monkeypatch, staged):
+    monkeypatch.setattr(stages, "memory_allowance", lambda wanted: 0)
+    y = pdist(table("groups", 300, 4))
+    assert_allclose(linkage(y, "average"), scipy_hierarchy.linkage(y, "average"), rtol=1e-12)
+    assert not staged
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "sqeuclidean", "cosine"])
+@pytest.mark.parametrize("shape", [shape for shape in SHAPES if shape not in ("binary", "grid")])
+def test_a_sketch_is_a_lower_bound(shape, metric):
+    pairs = as_pairs(table(shape, 150, 33), metric)
+    bounds, exact = np.empty((150, 150)), pairs.square(1)
+    write_square(Subset(pairs.recipe.sketch(), np.arange(150)), bounds, 1)
+    assert (bounds <= exact + (1e-14 if metric == "cosine" else 0)).all()
+    if shape in ("cloud", "uniform"):
+        assert_allclose(bounds, exact, rtol=1e-4)
+
+
+@pytest.mark.parametrize("method", ["ward", "centroid"])
+@pytest.mark.parametrize("shape", SHAPES)
+def test_points_that_no_tree_prunes(shape, method, staged, monkeypatch):
+    ways = {"ward": unpruned.ward_in_stages, "centroid": unpruned.centroid_on_rows}
+    monkeypatch.setattr(
+        spatial, "_better_than", lambda tree, name: ways[name] if tree.n > 40 else None
+    )
+    X = table(shape, 280, 30)
+    replay(linkage(X, method), pdist(X), method)
+
+
+@pytest.mark.parametrize("method", ["ward", "centroid"])
+def test_unpruned_points_keep_weights_and_linear_memory(method, monkeypatch, traced_peak):
+    X, weights = table("cloud", 6000, 60) + 1e6, R(0).integers(1, 4, 6000)
+    Z, peak = traced_peak(lambda: ce.agglomerate(X, method, weights=weights).linkage)
+    monkeypatch.setattr(spatial, "_better_than", lambda tree, name: None)
+    assert_allclose(Z, ce.agglomerate(X, method, weights=weights).linkage, rtol=1e-11)
+    assert peak < 15 * X.nbytes
+
+
+def test_unpruned_ways_decline_what_they_cannot_do_well():
+    X, ones = table("cloud", 6000, 40), np.ones(6000)
+    assert unpruned.ward_in_stages(X, ones, 1) is not None
+    assert unpruned.centroid_on_rows(X, ones, 1) is not None
+    X[:100] = X[0] + X[:100] / 1e9
+    assert unpruned.ward_in_stages(X, ones, 1) is None
+    assert unpruned.ward_in_stages(table("far", 6000, 40), ones, 1) is None
+    assert unpruned.centroid_on_rows(table("pairs", 6000, 40), ones, 1) is None
+
+
+@pytest.mark.parametrize("method", ["centroid", "median"])
+@pytest.mark.parametrize("scale", [1, 1e200])
+def test_a_matrix_of_few_dimensions_is_linked_through_its_points(method, scale):
+    y = pdist(table("groups", 2100, 6))
+    assert points_behind(Stored(y * scale, "y", 1), 1).shape == (2100, 6)
+    Z, expected = linkage(y * scale, method), scipy_hierarchy.linkage(y, method)
+    assert_allclose(Z, expected * [1, 1, scale, 1], rtol=1e-11)
+    assert Z[0, 2] == y.min() * scale
+
+
+@pytest.mark.parametrize("method", ["centroid", "median"])
+@pytest.mark.parametrize("shape", SHAPES)
+def test_any_shape_of_matrix_through_its_points(shape, method, monkeypatch):
+    monkeypatch.setattr(routes, "_POINTS_FROM", 1)
+    y = pdist(table(shape, 200, 3))
+    replay(linkage(y, method), y, method)
+
+
+def test_points_must_reproduce_every_distance():
+    X = table("groups", 300, 4)
+    square = squareform(pdist(X))
+    for i, j in [(298, 299), (5, 6), (7, 290), *R(0).choice(300, (20, 2), replace=False)]:
+        bent = square.copy()
+        bent[i, j] = bent[j, i] = square[i, j] * (1 + 1e-9)
+        assert points_behind(Stored(squareform(bent), "y", 1), 2) is None
+    for y in (pdist(X, "cityblock"), pdist(table("cloud", 300, 21)), np.zeros(45)):
+        assert points_behind(Stored(y, "y", 1), 1) is None
