@@ -1,5 +1,5 @@
 # The Lance-Williams updates: a merged cluster's dissimilarity to others, from its two parts'.
-# The seven SciPy methods keep SciPy's order of operations, so that ties fall the same way.
+# Average, weighted and Ward keep SciPy's order of operations, so that ties fall the same way.
 
 from .simd cimport v_abs, v_all, v_max, v_min, v_sqrt, vec
 
@@ -50,10 +50,10 @@ cdef inline vec updated(
             - term(rooted, sizes * share, gap)
         )
     elif kind == CENTROID:
+        share, value = size_a / (size_a + size_b), size_b / (size_a + size_b)
         value = (
-            term(rooted, size_a, to_a) + term(rooted, size_b, to_b)
-            - term(rooted, size_a * size_b, gap) / (size_a + size_b)
-        ) / (size_a + size_b)
+            term(rooted, share, to_a) + term(rooted, value, to_b) - term(rooted, share * value, gap)
+        )
     else:
         value = 0.5 * (term(rooted, one, to_a) + term(rooted, one, to_b))
         value = value - term(rooted, v_all(0.25), gap)

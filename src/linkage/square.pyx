@@ -44,8 +44,8 @@ cdef struct Square:
     Rule rule
 
 
-cdef inline Neighbour least(const Square* square, const double* row) noexcept nogil:
-    """The first live column of least value, or -1.
+cdef inline inlined least(const Square* square, const double* row, Neighbour* found) noexcept nogil:
+    """Find the first live column of least value, or -1.
 
     One reduction finds the value and its column together. That misjudges only values that differ in
     their last bits, or are negative, which the exact minimum shows without holding anything up.
@@ -64,12 +64,13 @@ cdef inline Neighbour least(const Square* square, const double* row) noexcept no
     first.value = v_least(v_min(even, odd))
     column = first.word & ~high
     if first.value < INFINITY and not v_below(exact, v_all(row[column])):
-        return Neighbour(row[column], column)
-    first.value = v_least(exact)
-    for column in range(square.n if first.value < INFINITY else 0):
-        if row[column] == first.value and square.tags[column] < MOST_OBJECTS:
-            return Neighbour(first.value, column)
-    return Neighbour(INFINITY, -1)
+        found[0] = Neighbour(row[column], column)
+        return
+    found[0] = Neighbour(v_least(exact), -1)
+    for column in range(square.n if found.distance < INFINITY else 0):
+        if row[column] == found.distance and square.tags[column] < MOST_OBJECTS:
+            found.item = column
+            break
 
 
 cdef inline void retire(Square* square, Py_ssize_t item) noexcept nogil:
@@ -120,7 +121,7 @@ cdef inline bint span(Square* square) noexcept nogil:
         while column < square.width:
             v_store(to_tree + column, v_min(v_load(row + column), v_load(to_tree + column)))
             column += LANES
-        nearest = least(square, to_tree)
+        least(square, to_tree, &nearest)
         if nearest.item < 0:
             return False
         record(square, step, last, nearest.item, nearest.distance)
@@ -139,7 +140,7 @@ cdef inline inlined chain(int kind, Square* square, Links links) noexcept nogil:
     cdef Neighbour nearest
     while next_search(&links):
         row = square.values + links.top * square.stride
-        nearest = least(square, row)
+        least(square, row, &nearest)
         if links.previous.item >= 0 and links.previous.distance <= nearest.distance:
             nearest = links.previous
         if follow(&links, nearest):
@@ -148,7 +149,7 @@ cdef inline inlined chain(int kind, Square* square, Links links) noexcept nogil:
 
 cdef inline inlined queue(int kind, Square* square) noexcept nogil:
     """Merge the closest pair. As in clusters.pyx, a key bounds the distances to older clusters."""
-    cdef Py_ssize_t item, a, b, column = 0
+    cdef Py_ssize_t item, a, column = 0
     cdef Neighbour first, nearest
     cdef vec lowest
     while column < square.width:
@@ -157,25 +158,27 @@ cdef inline inlined queue(int kind, Square* square) noexcept nogil:
             lowest = v_min(v_load(square.values + item * square.stride + column), lowest)
         v_store(square.keys + column, lowest)
         column += LANES
+    item = 0
     while square.n_alive > 1:
-        first = least(square, square.keys)
-        if first.item < 0:
+        # An item's row against the other keys: neither scan waits for the other.
+        square.keys[item] = INFINITY
+        least(square, square.values + item * square.stride, &nearest)
+        least(square, square.keys, &first)
+        if first.distance < nearest.distance:
+            square.keys[item], item = nearest.distance, first.item
+        elif nearest.item < 0:
             return
-        nearest = least(square, square.values + first.item * square.stride)
-        if nearest.distance > first.distance:
-            square.keys[first.item] = nearest.distance
-            continue
-        a, b = min(first.item, nearest.item), max(first.item, nearest.item)
-        record(square, square.n - square.n_alive, a, b, nearest.distance)
-        merge(kind, square, a, b, nearest.distance)
-        square.keys[b] = least(square, square.values + b * square.stride).distance
+        else:
+            a, item = min(item, nearest.item), max(item, nearest.item)
+            record(square, square.n - square.n_alive, a, item, nearest.distance)
+            merge(kind, square, a, item, nearest.distance)
 
 
 cdef void fill(Square* square, Source source, bint squaring) noexcept nogil:
     """Measure the blocks up to the diagonal, and mirror them."""
     cdef Py_ssize_t objects[MAX_FILL_ROWS]
     cdef double* rows[MAX_FILL_ROWS]
-    cdef Py_ssize_t r, column, count, top = 0, stride = square.stride
+    cdef Py_ssize_t r, k, column, count, top = 0, stride = square.stride
     cdef double* values = square.values
     while top < square.n:
         count = min(<Py_ssize_t>MAX_FILL_ROWS, square.n - top)
@@ -188,9 +191,10 @@ cdef void fill(Square* square, Source source, bint squaring) noexcept nogil:
             for column in range(top + count if squaring else 0):
                 rows[r][column] *= rows[r][column]
             rows[r][top + r] = INFINITY
-        for column in range(top):
-            for r in range(count):
-                values[column * stride + top + r] = values[(top + r) * stride + column]
+        for column in range(top // 4):
+            for r in range(top, top + count):
+                for k in range(4 * column, 4 * column + 4):
+                    values[k * stride + r] = values[r * stride + k]
         top += count
 
 
