@@ -41,7 +41,9 @@ cdef class Shortlists:
             self.counts[item] = 0
         with nogil:
             source.select_all()
+            source.descend(True)
             self.team.lead(sweep, <void*>self)
+            source.descend(False)
 
 
 cdef int sweep(void* context) except -1 nogil:
@@ -107,14 +109,15 @@ cdef void sweep_tile(
 ) noexcept nogil:
     cdef Py_ssize_t top = block_start(self, down), bottom = block_start(self, down + 1)
     cdef Py_ssize_t left = block_start(self, across), right = block_start(self, across + 1)
-    cdef Py_ssize_t r, column, count, first
+    # A stored row arrives from memory while the one before is scanned.
+    cdef Py_ssize_t r, column, count, first, band = 1 if self.source.is_stored else BAND
     cdef double* scratch = self.scratch + thread * (BAND + RANK) * TILE
     cdef double* rows[BAND]
     cdef Py_ssize_t objects[BAND]
     for r in range(BAND * TILE):
         scratch[r] = INFINITY
     while top < bottom:
-        count, first = min(<Py_ssize_t>BAND, bottom - top), max(left, top // WORD * WORD)
+        count, first = min(band, bottom - top), max(left, top // WORD * WORD)
         for r in range(count):
             objects[r], rows[r] = top + r, &scratch[r * TILE] - left
         self.source.fill(objects, count, max(left, top + count), right, rows)

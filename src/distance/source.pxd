@@ -16,7 +16,7 @@ cdef enum:
 cdef class Source:
     cdef readonly Py_ssize_t n
     cdef readonly double cost  # rough nanoseconds per pair, to size teams and tasks
-    cdef readonly bint is_stored  # rows are cheap only to the right of the diagonal
+    cdef readonly bint is_stored  # then read a row at a time, and only right of the diagonal
     cdef Py_ssize_t batch      # rows that are much cheaper together than one by one
     cdef Arena arena
     cdef Py_ssize_t* columns   # the object in each column
@@ -26,6 +26,7 @@ cdef class Source:
     cdef void select(self, const Py_ssize_t* objects, Py_ssize_t count) noexcept nogil
     cdef void select_all(self) noexcept nogil
     cdef void retire(self, Py_ssize_t column) noexcept nogil
+    cdef void descend(self, bint descending) noexcept nogil
     cdef void fill(
         self, const Py_ssize_t* objects, Py_ssize_t count, Py_ssize_t start, Py_ssize_t stop,
         double** rows,

@@ -7,6 +7,9 @@ from libc.string cimport memcpy
 from .arena cimport Arena
 from .condensed cimport pair_index, row_offset
 
+cdef enum:
+    ALONG = 256  # how far along a row to prefetch
+
 
 cdef class Source:
     """Rows of the dissimilarity matrix of n objects, against a chosen list of columns.
@@ -42,6 +45,9 @@ cdef class Source:
     cdef void retire(self, Py_ssize_t column) noexcept nogil:
         """Say that a column's values no longer matter, until the next select."""
 
+    cdef void descend(self, bint descending) noexcept nogil:
+        """Say whether a fill is followed by the same columns of the next row, or by later ones."""
+
     cdef void fill(
         self, const Py_ssize_t* objects, Py_ssize_t count, Py_ssize_t start, Py_ssize_t stop,
         double** rows,
@@ -61,6 +67,7 @@ cdef class Condensed(Source):
     cdef const float* floats
     cdef double gain, floor
     cdef Py_ssize_t* offsets  # by column: its object's row_offset, until it is retired
+    cdef bint descending
     cdef bint rising          # the columns are in the objects' order
 
     def __init__(self, values, Py_ssize_t n, double gain=1, double floor=-INFINITY):
@@ -88,17 +95,16 @@ cdef class Condensed(Source):
     cdef void retire(self, Py_ssize_t column) noexcept nogil:
         self.offsets[column] = -1  # that of row 0, which then stays in cache
 
+    cdef void descend(self, bint descending) noexcept nogil:
+        self.descending = descending
+
     cdef void fill(
         self, const Py_ssize_t* objects, Py_ssize_t count, Py_ssize_t start, Py_ssize_t stop,
         double** rows,
     ) noexcept nogil:
-        cdef Py_ssize_t r, ahead = stop - start
-        # A stretch of a row is too short for the processor to foresee the next: that below it if
-        # the objects are consecutive, or else that beside it.
-        cdef bint downwards = count > 1 and objects[count - 1] - objects[0] == count - 1
+        cdef Py_ssize_t r, ahead
         for r in range(count):
-            if downwards:
-                ahead = self.n - objects[r] - 2
+            ahead = self.n - objects[r] - 2 if self.descending else ALONG
             if self.floats != NULL:
                 gather(self, self.floats, objects[r], ahead, start, stop, rows[r])
             else:
@@ -135,6 +141,7 @@ cdef void gather(
             row[diagonal] = 0
             diagonal += 1
         if source.width == source.n:
+            # A stretch of a row is too short for the processor to foresee the next.
             while diagonal + 8 <= stop:
                 prefetch_far(later + diagonal + ahead)
                 for column in range(8):

@@ -37,6 +37,9 @@ cdef class Adjusted(Source):
     cdef void retire(self, Py_ssize_t column) noexcept nogil:
         self.inner.retire(column)
 
+    cdef void descend(self, bint descending) noexcept nogil:
+        self.inner.descend(descending)
+
     cdef void fill(
         self, const Py_ssize_t* objects, Py_ssize_t count, Py_ssize_t start, Py_ssize_t stop,
         double** rows,

@@ -130,7 +130,7 @@ cdef inline inlined add_pairs_as(
     int kind, Grouped source, Pass* work, const Py_ssize_t* groups, Py_ssize_t count,
     Py_ssize_t low, Py_ssize_t high, bint rightwards, double* totals,
 ) noexcept nogil:
-    cdef Py_ssize_t r, place, member
+    cdef Py_ssize_t r, place, member, band = 1 if source.inner.is_stored else BAND
     work.low, work.count = low, 0
     if rightwards:
         work.low = source.members[source.starts[groups[0]]] // COLUMN_BLOCK * COLUMN_BLOCK
@@ -145,7 +145,7 @@ cdef inline inlined add_pairs_as(
                     break
                 work.objects[work.count], work.owners[work.count] = member, r
                 work.count += 1
-                if work.count == BAND:
+                if work.count == band:
                     take_in(kind, source, work, rightwards)
         take_in(kind, source, work, rightwards)
         hand_over(kind, source, work, totals)
