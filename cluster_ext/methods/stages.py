@@ -15,6 +15,7 @@ from .._core.chain import Prim, RowChain
 from .._core.contraction import store_groups
 from .._core.grouped import Grouped
 from .._core.numbering import trace_merges
+from .._core.pairwise import write_condensed
 from .._core.shortlist_chain import ShortlistChain, join_nearest
 from .._core.shortlists import Shortlists
 from .._core.source import Condensed, Source
@@ -135,7 +136,8 @@ class Stages:
         n_pairs = grouped.n * (grouped.n - 1) // 2
         if self.base.is_stored or 8 * n_pairs <= allowance_for(self.n):
             self.stored = np.empty(n_pairs) if self.stored is None else self.stored[:n_pairs]
-            store_groups(grouped, self.stored, self.workers)
+            write = store_groups if self.base.is_stored else write_condensed
+            write(grouped, self.stored, self.workers)
             self.start_from(Condensed(self.stored, grouped.n), None)
         elif self.base_sketch:
             self.sketch = Grouped(self.base_sketch, *groups)

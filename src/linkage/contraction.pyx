@@ -26,7 +26,7 @@ cdef struct Job:
 
 
 def store_groups(Grouped source, double[::1] out, Py_ssize_t workers):
-    """Write the condensed matrix. This needs no select first, and uses up the Source.
+    """Write the condensed matrix of groups of stored objects. This uses up the Source.
 
     `out` may be the members' own matrix, whose rows are read before they are overwritten.
     """

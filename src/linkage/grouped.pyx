@@ -20,8 +20,7 @@ cdef enum:
 cdef class Grouped(Source):
     """`owners` gives the group of each object of `inner`, numbered in order of appearance.
 
-    `masses` go by object too, and `sizes` and `spreads` by group: see members.pxd. Select
-    its columns before any fill.
+    `masses` go by object too, and `sizes` and `spreads` by group: see members.pxd.
     """
 
     def __init__(
@@ -47,6 +46,7 @@ cdef class Grouped(Source):
         self.retired, self.first = bytearray(n), self.arena.indices(n + 1)
         self.listed, self.listed_masses = self.arena.indices(inner.n), self.arena.doubles(inner.n)
         self.listed_columns = <int32_t*>self.arena.take(inner.n * sizeof(int32_t))
+        self.select(self.columns, n)
 
     cdef bint is_cheap(self, Py_ssize_t group) noexcept nogil:
         return self.starts[group + 1] - self.starts[group] <= FEW_MEMBERS
@@ -74,6 +74,7 @@ cdef class Grouped(Source):
     ) noexcept nogil:
         cdef double totals[GROUPS * STRETCH]
         cdef Pass work
+        cdef double* row
         cdef Py_ssize_t band, r, end
         while start < stop:
             end = min(start + STRETCH, stop)
@@ -85,10 +86,9 @@ cdef class Grouped(Source):
                 )
                 separate(totals, end - start, work.totals)
                 for r in range(band * GROUPS, min(band * GROUPS + GROUPS, count)):
-                    memcpy(rows[r] + start, &work.totals[r % GROUPS * STRETCH], (end - start) * 8)
-                    self.finish(
-                        objects[r], rows[r], self.column_sizes, self.column_spreads, start, end
-                    )
+                    row = &work.totals[r % GROUPS * STRETCH] - start
+                    self.finish(objects[r], row, self.column_sizes, self.column_spreads, start, end)
+                    memcpy(rows[r] + start, row + start, (end - start) * 8)
             start = end
 
     cdef void finish(
@@ -114,7 +114,8 @@ cdef class Grouped(Source):
     ) noexcept nogil:
         """Add to the groups' totals their members' pairs with inner columns `low` to `high`.
 
-        `rightwards`, a member meets only the later objects, which must be the columns.
+        `rightwards`, a member meets only the later objects, which must be the columns. It is
+        then read alone, so that the next arrives from memory meanwhile.
         """
         if self.kind == SINGLE:
             add_pairs_as(SINGLE, self, work, groups, count, low, high, rightwards, totals)
@@ -130,7 +131,7 @@ cdef inline inlined add_pairs_as(
     int kind, Grouped source, Pass* work, const Py_ssize_t* groups, Py_ssize_t count,
     Py_ssize_t low, Py_ssize_t high, bint rightwards, double* totals,
 ) noexcept nogil:
-    cdef Py_ssize_t r, place, member, band = 1 if source.inner.is_stored else BAND
+    cdef Py_ssize_t r, place, member, start, band = 1 if rightwards else BAND
     work.low, work.count = low, 0
     if rightwards:
         work.low = source.members[source.starts[groups[0]]] // COLUMN_BLOCK * COLUMN_BLOCK
@@ -146,18 +147,18 @@ cdef inline inlined add_pairs_as(
                 work.objects[work.count], work.owners[work.count] = member, r
                 work.count += 1
                 if work.count == band:
-                    take_in(kind, source, work, rightwards)
-        take_in(kind, source, work, rightwards)
+                    start = max(work.low, member + 1) if rightwards else work.low
+                    take_in(kind, source, work, start)
+        if work.count:
+            take_in(kind, source, work, work.low)
         hand_over(kind, source, work, totals)
         work.low = work.high
 
 
-cdef inline inlined take_in(int kind, Grouped source, Pass* work, bint rightwards) noexcept nogil:
+cdef inline inlined take_in(int kind, Grouped source, Pass* work, Py_ssize_t start) noexcept nogil:
     """Measure the waiting members, and add them to their groups' totals by member column."""
     cdef double* values[BAND]
-    cdef double* together[BAND]
-    cdef Py_ssize_t objects[BAND]
-    cdef Py_ssize_t r, column, start, stop = work.high, count = 0
+    cdef Py_ssize_t r, column, stop = work.high
     cdef const double* masses = source.listed_masses
     cdef double* totals
     cdef const double* row
@@ -165,15 +166,8 @@ cdef inline inlined take_in(int kind, Grouped source, Pass* work, bint rightward
     cdef bint rooted = source.rooted
     for r in range(work.count):
         values[r] = &work.values[r * STRETCH] - work.low
-        if rightwards and work.objects[r] >= work.low:
-            source.inner.fill(&work.objects[r], 1, work.objects[r] + 1, stop, &values[r])
-        else:
-            objects[count], together[count] = work.objects[r], values[r]
-            count += 1
-    if count:
-        source.inner.fill(objects, count, work.low, stop, together)
+    source.inner.fill(work.objects, work.count, start, stop, values)
     for r in range(work.count):
-        start = max(work.low, work.objects[r] + 1) if rightwards else work.low
         totals, row = &work.totals[work.owners[r] * STRETCH] - work.low, values[r]
         mass = source.masses[work.objects[r]]
         for column in range(start, stop):
