@@ -10,7 +10,7 @@ from . cimport formulas as f
 from .arena cimport Arena
 from .formulas cimport Formula, accumulate, finish_binary, finish_intraclass, finish_sum
 from .gaps cimport distance_with_gaps
-from .simd cimport LANES, inlined, v_all, v_fma, v_load, v_max, v_store, vec
+from .simd cimport LANES, inlined, prefetch, v_all, v_fma, v_load, v_max, v_store, vec
 from .source cimport MAX_FILL_ROWS, Source
 from .threads cimport Team, blocks_of
 
@@ -29,6 +29,7 @@ cdef extern from *:
 cdef enum:
     CHUNK_DOUBLES = 3072   # 24 kB of panels stay in the first-level cache for all rows
     CACHE_DOUBLES = 65536  # half of a second-level cache
+    PACK_AHEAD = 512       # doubles between the rows being packed and those prefetched
     PACK_DOUBLES = 32768   # 256 kB of panels are packed at a time by cross_distances
 
 # Each term's code and its rough nanoseconds per feature and vector.
@@ -91,6 +92,8 @@ cdef void pack(
             rows[lane] = points + stride * (row if objects == NULL else objects[row])
         out = panels + group // VECTORS * PANEL * stride + group % VECTORS * LANES
         for feature in range(stride):
+            if objects == NULL:
+                prefetch(rows[0] + feature * LANES + PACK_AHEAD)
             for lane in range(LANES):
                 out[feature * PANEL + lane] = rows[lane][feature]
 
@@ -352,7 +355,8 @@ def cross_distances(
         A, B = B, A
     job.formula, job.rows, job.columns, job.out = &kernel.formula, &A[0, 0], &B[0, 0], &out[0, 0]
     job.n_rows, job.n_columns = A.shape[0], B.shape[0]
-    job.span = PACK_DOUBLES // (stride + job.transposed * MAX_FILL_ROWS)
+    job.span = CHUNK_DOUBLES if job.n_rows <= TILE_ROWS else PACK_DOUBLES
+    job.span //= stride + job.transposed * min(job.n_rows, <Py_ssize_t>MAX_FILL_ROWS)
     job.span = blocks_of(max(1, min(job.span, job.n_columns)), PANEL) * PANEL
     job.band = 8 * MAX_FILL_ROWS  # packing then costs a few percent
     job.scratch_size = job.span * (stride + job.transposed * MAX_FILL_ROWS)
