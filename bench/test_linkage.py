@@ -31,21 +31,25 @@ def test_condensed(race, method):
     run(race, ce.distance.pdist(table("groups", 10_000, 10)), method, 4)
 
 
-@pytest.mark.parametrize("method", ["single", "average", "centroid"])
-@pytest.mark.parametrize("shape", ["uniform", "duplicates", "chain"])
-def test_condensed_shapes(race, shape, method):
-    y = ce.distance.pdist(table(shape, 10_000, 10))
-    target = 4 if shape in ("uniform", "duplicates") else 1
-    run(race, y, method, target, same_start, without=["SciPy"])
+@pytest.mark.parametrize("method", ["single", "average", "ward", "centroid"])
+@pytest.mark.parametrize(
+    ("shape", "d"), [("uniform", 10), ("duplicates", 10), ("cloud", 30), ("chain", 10)]
+)
+def test_condensed_shapes(race, shape, d, method):
+    y = ce.distance.pdist(table(shape, 10_000, d))
+    run(race, y, method, 1 if shape == "chain" else 4, same_start, without=["SciPy"])
+
+
+def target_for(method, d):
+    if method == "single":
+        return {2: 1, 10: 2, 100: 4}[d]
+    return 5 if method in FROM_CENTROIDS else 8
 
 
 @pytest.mark.parametrize("method", METHODS)
 @pytest.mark.parametrize("d", [2, 10, 100])
 def test_observations(race, d, method):
-    target = (
-        {2: 1, 10: 2, 100: 4}[d] if method == "single" else 5 if method in FROM_CENTROIDS else 8
-    )
-    run(race, table("groups", 10_000, d), method, target, without=["SciPy"])
+    run(race, table("groups", 10_000, d), method, target_for(method, d), without=["SciPy"])
 
 
 @pytest.mark.parametrize("method", FROM_CENTROIDS)
@@ -55,7 +59,7 @@ def test_n50000(race, d, target, method):
 
 
 @pytest.mark.parametrize("method", METHODS)
-@pytest.mark.parametrize(("n", "target"), [(30, 1), (100, 2), (1000, 4)])
+@pytest.mark.parametrize(("n", "target"), [(30, 1), (100, 2), (300, None), (1000, 4)])
 def test_small(race, n, target, method):
     others = ["SciPy", "fastcluster (vector)", "quitefastmst"]
     run(race, table("groups", n, 10), method, target, without=others)
@@ -68,10 +72,17 @@ def test_shapes(race, shape, d, method):
     run(race, table(shape, 6000, d), method, 1, same_start, without=["SciPy", "quitefastmst"])
 
 
-@pytest.mark.parametrize("method", ["complete", "average", "ward"])
+@pytest.mark.parametrize("method", ["complete", "average", "ward", "centroid"])
 @pytest.mark.parametrize("d", [10, 100])
 def test_one_cloud(race, d, method):
-    run(race, table("cloud", 10_000, d), method, 5 if method == "ward" else 8, without=["SciPy"])
+    run(race, table("cloud", 10_000, d), method, target_for(method, d), without=["SciPy"])
+
+
+@pytest.mark.parametrize("method", ["single", "average", "ward"])
+@pytest.mark.parametrize("shape", ["uniform", "sorted", "duplicates", "binary"])
+def test_other_data(race, shape, method):
+    X = table(shape, 10_000, 10)
+    run(race, X, method, target_for(method, 10), same_start, without=["SciPy"])
 
 
 def test_one_cloud_of_100000_rows(race):
