@@ -10,6 +10,7 @@ import cluster_ext as ce
 from bench.shapes import SHAPES, table
 from cluster_ext import hierarchy
 from cluster_ext.hierarchy import linkage
+from cluster_ext.measures.metrics import METRICS
 from cluster_ext.measures.pairs import as_pairs
 from cluster_ext.methods import linkage as routes
 from cluster_ext.methods import spatial
@@ -128,6 +129,14 @@ def test_repeated_rows_join_at_zero(method, any_route):
     assert linkage(np.ones((70, 2)), method)[:, 2].tolist() == [0] * 69
 
 
+@pytest.mark.parametrize("metric", [*METRICS])
+@pytest.mark.parametrize("method", ["single", "average", "weighted"])
+def test_equal_rows_are_joined_first_under_every_metric(metric, method, large_routes):
+    X = sample("jaccard" if metric in ("phi", "ochiai") else metric, 90, 70)
+    X = np.r_[X, X[R(0).integers(0, 30, 60)]]
+    replay(linkage(X, method, metric), ce.distance.pdist(X, metric), method)
+
+
 @pytest.mark.parametrize("n", [10, 300])
 def test_rounding_never_puts_a_parent_first(n, any_route):
     Z = linkage(np.full(n * (n - 1) // 2, 0.1), "average")
@@ -217,4 +226,4 @@ def test_memory_is_linear_in_n(method, traced_peak):
 
 def test_work_that_cannot_fit_is_refused():
     with pytest.raises(MemoryError, match=r"needs [\d,]+ bytes.*Ward"):
-        linkage(np.zeros((5_000_000, 1)), "average")
+        linkage(np.c_[:5e6], "average")

@@ -6,7 +6,6 @@ def square_linkage(
     source: Source,
     squared: bool,
     update: str,
-    driver: str,
     rooted: bool,
     coefficients: tuple[float, float, float, float],
     weights: np.ndarray | None,

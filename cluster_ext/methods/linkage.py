@@ -1,5 +1,6 @@
 """Lance-Williams linkages, and the choice of the algorithm that builds each tree."""
 
+from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
@@ -14,6 +15,7 @@ from .._inputs.arrays import is_plain_table
 from ..measures.pairs import Computed, Pairs, Stored, is_plain_euclidean
 from ..measures.recipes import Recipe
 from .coordinates import points_behind, restore_heights
+from .distinct import Distinct
 from .rows import Linkage, new_rows
 from .spatial import merge_by_boruvka, merge_centroids
 from .stages import STAGES_FROM, Stages
@@ -27,6 +29,7 @@ LINKAGES = {
     "centroid": Linkage("centroid", "queue", rooted=True),
     "median": Linkage("median", "queue", rooted=True),
 }
+_BY_MEMBERS = ("single", "complete", "average", "weighted")  # equal rows join at no cost to these
 
 # Up to this many rows, trees come from the square matrix, and ties fall as SciPy's do.
 SQUARE_LIMIT = 500
@@ -37,7 +40,7 @@ _POINTS_FROM = 2000  # objects; the matrix of fewer is in cache, and as quick as
 
 def build_linkage(pairs: Pairs, method: Linkage, workers: int) -> np.ndarray:
     """SciPy's linkage matrix, by the quickest exact route."""
-    Z = sketch = None
+    Z = None
     if isinstance(pairs, Stored) and method.rooted:
         if pairs.has_negatives:
             raise ValueError(
@@ -47,13 +50,13 @@ def build_linkage(pairs: Pairs, method: Linkage, workers: int) -> np.ndarray:
         if method.driver == "queue" and pairs.n > _POINTS_FROM:
             Z = _from_points_behind(pairs, method, workers)
     elif isinstance(pairs, Computed) and pairs.n > SQUARE_LIMIT:
-        n, d = pairs.X.shape
-        if n > _FEW_WIDE_ROWS or d < _WIDE:
+        if pairs.n > _FEW_WIDE_ROWS or pairs.X.shape[1] < _WIDE:
             Z = _from_tree(pairs, method, workers)
-        if Z is None and method.driver == "chain" and n > STAGES_FROM and d >= _SKETCH_FROM:
-            sketch = pairs.recipe.sketch()
+        # Russell and Rao's is the one metric under which equal rows are not at 0.
+        if Z is None and method.update in _BY_MEMBERS and pairs.metric != "russellrao":
+            Z = _from_distinct_rows(pairs, method, workers)
     if Z is None:
-        Z = linkage_of(pairs.source(scaled=True), method, None, pairs.unit, workers, sketch)
+        Z = linkage_of(pairs.source(scaled=True), method, None, pairs.unit, workers)
     return Z
 
 
@@ -74,21 +77,38 @@ def _from_points_behind(pairs: Stored, method: Linkage, workers: int) -> np.ndar
     return Z
 
 
+def _from_distinct_rows(pairs: Computed, method: Linkage, workers: int) -> np.ndarray:
+    distinct, recipe = Distinct(pairs.X), pairs.recipe
+    n, d = distinct.points.shape
+    if n < pairs.n:
+        recipe = replace(recipe, tables=[recipe.tables[0][distinct.rows]])
+    if n > 1:
+        sizes = distinct.sizes() if method.update == "average" else None
+        wants_sketch = method.driver == "chain" and n > STAGES_FROM and d >= _SKETCH_FROM
+        sketch = recipe.sketch() if wants_sketch else None
+        distinct.remaining[:] = _merge_rows(recipe.source(), sketch, method, sizes, workers)
+        distinct.name_rows(slice(None))
+    return linkage_matrix(distinct.merges, True, pairs.unit)
+
+
 def linkage_of(
-    source: Source,
-    method: Linkage,
-    weights: np.ndarray | None,
-    unit: float,
-    workers: int,
-    sketch: Source | None = None,
+    source: Source, method: Linkage, weights: np.ndarray | None, unit: float, workers: int
 ) -> np.ndarray:
     """SciPy's linkage matrix from a Source alone, with its heights times `unit`."""
-    n, (update, driver, rooted, coefficients) = source.n, method
-    if n <= SQUARE_LIMIT:
-        return square_linkage(source, False, update, driver, rooted, coefficients, weights, unit)
+    update, driver, rooted, coefficients = method
+    if source.n <= SQUARE_LIMIT:
+        return square_linkage(source, False, update, rooted, coefficients, weights, unit)
+    merges = _merge_rows(source, None, method, weights, workers)
+    return linkage_matrix(merges, driver != "queue", unit)
+
+
+def _merge_rows(
+    source: Source, sketch: Source | None, method: Linkage, weights: np.ndarray | None, workers: int
+) -> np.ndarray:
+    n, driver = source.n, method.driver
     # Prim's algorithm computes each distance once, so stages would gain it nothing.
     if n > STAGES_FROM and (driver == "chain" or (driver == "prim" and source.is_stored)):
-        return linkage_matrix(Stages(source, sketch, method, weights, workers).run(), True, unit)
+        return Stages(source, sketch, method, weights, workers).run()
     # The rows get no name here, so that the traceback of a MemoryError does not keep them.
     merges = np.empty((n - 1, 4))
     if driver == "queue":
@@ -96,7 +116,7 @@ def linkage_of(
     else:
         chain = Prim if driver == "prim" else RowChain
         chain(new_rows(source, method, weights, workers)).run(merges)
-    return linkage_matrix(merges, driver != "queue", unit)
+    return merges
 
 
 def plain_small_linkage(y: object, method: Linkage) -> np.ndarray | None:
@@ -109,7 +129,7 @@ def plain_small_linkage(y: object, method: Linkage) -> np.ndarray | None:
     update, driver, rooted, coefficients = method
     squared = driver == "queue"
     source = Points(_euclidean_kernel(y.shape[1], squared), y)
-    return square_linkage(source, squared, update, driver, rooted, coefficients, None, 1.0)
+    return square_linkage(source, squared, update, rooted, coefficients, None, 1.0)
 
 
 @lru_cache(64)

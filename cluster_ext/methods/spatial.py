@@ -7,10 +7,10 @@ import numpy as np
 from .._core.boruvka import spanning_tree
 from .._core.centroids import Centroids
 from .._core.clusters import merge_closest
-from .._core.duplicates import first_equal_rows
 from .._core.kd_tree import KdTree
 from .._inputs.memory import require_memory
 from ..measures.pairs import Computed
+from .distinct import Distinct
 from .stages import STAGES_FROM
 from .unpruned import centroid_on_rows, ward_in_stages
 
@@ -24,29 +24,10 @@ _NORMS: dict[tuple[str, str], tuple[str, Callable[[np.ndarray], np.ndarray]]] = 
 }
 
 
-class _Distinct:
-    """The distinct rows of X, and merges that begin by joining each copy to its first, at 0."""
-
-    def __init__(self, X: np.ndarray) -> None:
-        n, d = X.shape
-        require_memory(n * (30.0 * d + 250), f"linkage of {n:,} rows", "Use fewer rows or columns.")
-        self.first = np.empty(n, np.intp)
-        n_copies = n - first_equal_rows(X, self.first)
-        self.merges = np.zeros((n - 1, 4))
-        self.remaining = self.merges[n_copies:]
-        self.rows, self.points = self.first, X
-        if n_copies:
-            is_copy = self.first != np.arange(n)
-            self.merges[:n_copies, 0] = self.first[is_copy]
-            self.merges[:n_copies, 1] = np.flatnonzero(is_copy)
-            self.rows = np.flatnonzero(~is_copy)
-            self.points = X[self.rows]
-
-    def name_rows(self, order: np.ndarray | slice) -> None:
-        """Turn the items in the remaining merges, which are `points[order]`, into rows of X."""
-        rows = self.rows[order]
-        for side in (0, 1):
-            self.remaining[:, side] = rows[self.remaining[:, side].astype(np.intp)]
+def _distinct(X: np.ndarray) -> Distinct:
+    n, d = X.shape
+    require_memory(n * (30.0 * d + 250), f"linkage of {n:,} rows", "Use fewer rows or columns.")
+    return Distinct(X)
 
 
 def merge_centroids(
@@ -56,8 +37,8 @@ def merge_centroids(
 
     Ward's merges are in no order of height.
     """
-    distinct = _Distinct(X)
-    sizes = np.bincount(distinct.first, weights)[distinct.rows].astype(float)
+    distinct = _distinct(X)
+    sizes = distinct.sizes(weights)
     # The tree screens in float32, so it sees sizes relative to the largest.
     unit = 2.0 ** int(np.log2(sizes.max()))
     sizes /= unit
@@ -100,7 +81,7 @@ def merge_by_boruvka(pairs: Computed, workers: int) -> np.ndarray | None:
         return None
     norm, from_square = _NORMS[recipe.term, recipe.finish]
     X = recipe.unweighted_points()
-    distinct = _Distinct(X)
+    distinct = _distinct(X)
     tree = KdTree(distinct.points, norm, None, False, workers)
     if not tree_beats_prim(tree, len(X)):
         return None

@@ -4,7 +4,7 @@
 from .simd cimport v_abs, v_all, v_max, v_min, v_sqrt, vec
 
 
-cdef enum:
+cdef enum:  # those after WARD need a queue
     SINGLE, COMPLETE, AVERAGE, WEIGHTED, WARD, CENTROID, MEDIAN, LINEAR, LINEAR_BY_SIZE
 
 cdef struct Rule:

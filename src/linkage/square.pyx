@@ -63,7 +63,10 @@ cdef inline inlined least(const Square* square, const double* row, Neighbour* fo
         column += LANES
     first.value = v_least(v_min(even, odd))
     column = first.word & ~high
-    if first.value < INFINITY and not v_below(exact, v_all(row[column])):
+    # A processor told to flush tiny numbers to 0 loses the column of a zero.
+    if first.value < INFINITY and square.tags[column] < MOST_OBJECTS and (
+        not v_below(exact, v_all(row[column]))
+    ):
         found[0] = Neighbour(row[column], column)
         return
     found[0] = Neighbour(v_least(exact), -1)
@@ -109,7 +112,7 @@ cdef inline inlined merge(
         down[alive[other] * stride] = from_b[alive[other]]
 
 
-cdef inline bint span(Square* square) noexcept nogil:
+cdef inline void span(Square* square) noexcept nogil:
     """Prim's algorithm. The last object added stands for the tree, as in chain.pyx."""
     cdef Py_ssize_t step, column, last = 0
     cdef double* to_tree = square.values
@@ -123,10 +126,9 @@ cdef inline bint span(Square* square) noexcept nogil:
             column += LANES
         least(square, to_tree, &nearest)
         if nearest.item < 0:
-            return False
+            return
         record(square, step, last, nearest.item, nearest.distance)
         last = nearest.item
-    return True
 
 
 cdef inline void record(
@@ -219,8 +221,7 @@ cdef void rank_heights(Square* square, Py_ssize_t* order) noexcept nogil:
 
 
 def square_linkage(
-    Source source, bint squared, str update, str driver, bint rooted, tuple coefficients, weights,
-    double unit,
+    Source source, bint squared, str update, bint rooted, tuple coefficients, weights, double unit
 ):
     """SciPy's linkage matrix of up to 512 objects, by a `Linkage`'s fields.
 
@@ -232,7 +233,7 @@ def square_linkage(
     cdef Square square
     cdef Links links
     cdef int kind = KINDS[update]
-    cdef bint queued = driver == "queue"
+    cdef bint queued = kind > lw.WARD
     cdef Py_buffer out
     square.rule.kind, square.rule.rooted = kind, rooted and not queued
     square.rule.alpha_a, square.rule.alpha_b, square.rule.beta, square.rule.gamma = coefficients
