@@ -242,7 +242,7 @@ cdef void fill_rows(
     cdef double edge[PANEL]
     cdef Py_ssize_t chunk = max(1, CHUNK_DOUBLES // (PANEL * max(formula.stride, 1))) * PANEL
     cdef Py_ssize_t chunk_start = start // PANEL * PANEL
-    cdef Py_ssize_t top, height, column, r, low, high
+    cdef Py_ssize_t top, height, column, r, line, low, high
     cdef const double* panel
     while chunk_start < stop:
         top = 0
@@ -254,6 +254,9 @@ cdef void fill_rows(
                 sum_terms(formula, points + top, height, panel, sums, extras)
                 low, high = max(column, start), min(column + PANEL, stop)
                 for r in range(height):
+                    # So many rows are too many streams for the processor to foresee.
+                    for line in range(PANEL // 8 if column + chunk < stop else 0):
+                        prefetch(rows[top + r] + column + chunk + 8 * line)
                     finish_panel(
                         formula, points[top + r], panel, sums + r * VECTORS, extras + r * VECTORS,
                         rows[top + r] + column if high - low == PANEL else &edge[0],
