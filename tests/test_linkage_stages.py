@@ -28,6 +28,8 @@ def staged(monkeypatch):
     monkeypatch.setattr(routes, "_FEW_WIDE_ROWS", 1)
     for module in (routes, spatial):
         monkeypatch.setattr(module, "STAGES_FROM", 40)
+    for module in (routes, unpruned):
+        monkeypatch.setattr(module, "FEW_CENTROIDS", 40)
     for module in (stages, unpruned):
         monkeypatch.setattr(module, "FEW_OBJECTS", 40)
     sizes, regroup = [], stages.Stages.regroup
@@ -152,6 +154,14 @@ def test_points_that_no_tree_prunes(shape, method, staged, monkeypatch):
     )
     X = table(shape, 280, 30)
     replay(linkage(X, method), pdist(X), method)
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_ward_on_a_short_wide_table(shape, staged, monkeypatch):
+    monkeypatch.setattr(routes, "_FEW_WIDE_ROWS", 4000)
+    X = table(shape, 260, 40)
+    replay(linkage(X, "ward"), pdist(X), "ward")
+    assert staged or shape in ("far", "hubs")
 
 
 @pytest.mark.parametrize("method", ["ward", "centroid"])

@@ -19,6 +19,7 @@ from .distinct import Distinct
 from .rows import Linkage, new_rows
 from .spatial import merge_by_boruvka, merge_centroids
 from .stages import STAGES_FROM, Stages
+from .unpruned import FEW_CENTROIDS, ward_in_stages
 
 LINKAGES = {
     "single": Linkage("single", "prim"),
@@ -52,6 +53,8 @@ def build_linkage(pairs: Pairs, method: Linkage, workers: int) -> np.ndarray:
     elif isinstance(pairs, Computed) and pairs.n > SQUARE_LIMIT:
         if pairs.n > _FEW_WIDE_ROWS or pairs.X.shape[1] < _WIDE:
             Z = _from_tree(pairs, method, workers)
+        elif method.update == "ward" and pairs.n > FEW_CENTROIDS and is_plain_euclidean(pairs):
+            Z = _ward_of_wide_rows(pairs, workers)
         # Russell and Rao's is the one metric under which equal rows are not at 0.
         if Z is None and method.update in _BY_MEMBERS and pairs.metric != "russellrao":
             Z = _from_distinct_rows(pairs, method, workers)
@@ -67,6 +70,14 @@ def _from_tree(pairs: Computed, method: Linkage, workers: int) -> np.ndarray | N
     if method.driver == "prim" and (edges := merge_by_boruvka(pairs, workers)) is not None:
         return linkage_matrix(edges, True, pairs.unit)
     return None
+
+
+def _ward_of_wide_rows(pairs: Computed, workers: int) -> np.ndarray | None:
+    merges = ward_in_stages(pairs.recipe.tables[0], np.ones(pairs.n), workers)
+    if merges is None:
+        return None
+    merges[:, 2] = np.sqrt(merges[:, 2].clip(0))
+    return linkage_matrix(merges, True, pairs.unit)
 
 
 def _from_points_behind(pairs: Stored, method: Linkage, workers: int) -> np.ndarray | None:

@@ -84,10 +84,13 @@ class Stages:
         matrix = min(allowance_for(self.n), 4 * self.n**2)
         return _LIST_BYTES * self.n + matrix * 5 / 3 + spare_bytes(self.n)
 
+    def is_nearly_done(self) -> bool:
+        return self.source.n <= FEW_OBJECTS
+
     def merge_by_lists(self, merges: np.ndarray) -> int:
         """The number of merges made; 0 unless they are enough to repay a new stage."""
         n, (update, _, rooted, _) = self.source.n, self.method
-        if n <= FEW_OBJECTS:
+        if self.is_nearly_done():
             return 0
         lists = Shortlists(self.sketch or self.source, self.workers)
         if update == "single":

@@ -1,6 +1,6 @@
 """Ward and centroid linkage of points that a k-d tree cannot prune, still in memory linear in n.
 
-Each way suits ordinary data, and gives None for the rest, which the tree then takes after all.
+Each way suits ordinary data, and gives None for the rest, which the caller then links another way.
 """
 
 import numpy as np
@@ -14,6 +14,7 @@ from ..measures.recipes import Recipe, central_values
 from .rows import Linkage, budgeted_rows
 from .stages import FEW_OBJECTS, Stages
 
+FEW_CENTROIDS = 1000  # their stages store no matrix, and so pay down to this many
 _ROWS_KEPT = 400  # in many dimensions, centroid linkage grows a few clusters by one point at a time
 _FINEST = 1e-4  # of a centroid's distance from the origin: a height above this is right to 1e-12
 
@@ -33,6 +34,9 @@ class _CentroidStages(Stages):
 
     def bytes_needed(self) -> float:
         return 3 * self.points.nbytes
+
+    def is_nearly_done(self) -> bool:
+        return self.source.n <= FEW_CENTROIDS
 
     def merge_by_lists(self, merges: np.ndarray) -> int:
         count = super().merge_by_lists(merges)
@@ -56,7 +60,7 @@ def _ward_sources(points: np.ndarray, sizes: np.ndarray) -> tuple[Source, Source
 
 
 def ward_in_stages(points: np.ndarray, sizes: np.ndarray, workers: int) -> np.ndarray | None:
-    """Merges (point, point, squared height, unused) of distinct points, in no order of height."""
+    """Merges (point, point, squared height, unused), in no order of height."""
     stages = _CentroidStages(points, sizes, workers)
     try:
         merges = stages.run()

@@ -11,7 +11,7 @@ from .threads cimport blocks_of
 cdef enum:
     BUNDLE = 32   # searches that share one pass over the leaves
     BEYOND_CACHE = 50000  # values, from which searches gain by sharing a pass over the leaves
-    COSTLY = 600  # leaves scanned times features, from which one search is worth sharing out
+    COSTLY = 350  # leaves scanned times features, from which one search is worth sharing out
 
 cdef struct Job:
     void* tree
