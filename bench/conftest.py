@@ -7,9 +7,8 @@ from typing import Any
 
 import pytest
 
-from bench.measure import Run, run_once
+from bench.measure import SLOW_SECONDS, Run, run_once
 
-SLOW_SECONDS = 3  # a peer this slow is timed once
 ROWS: list[str] = []
 
 

@@ -7,6 +7,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
+# A call this slow is not worth repeating. A quicker one can be half page faults, at first.
+SLOW_SECONDS = 4.5
+
 
 class Run(NamedTuple):
     result: Any
@@ -14,9 +17,10 @@ class Run(NamedTuple):
     megabytes: float  # peak resident memory above the level before the call
 
     def repeats(self) -> tuple[int, int]:
-        """Rounds, and calls per round, that take about 0.3 seconds more."""
+        """Rounds, and calls per round, that take about 0.3 seconds more; or three rounds."""
         calls = max(1, int(0.002 / self.seconds))
-        return max(1 + (self.seconds < 1), min(50, int(0.3 / (calls * self.seconds)))), calls
+        least = 3 if self.seconds < SLOW_SECONDS else 1
+        return max(least, min(50, int(0.3 / (calls * self.seconds)))), calls
 
 
 def _peak_megabytes() -> float:
