@@ -39,6 +39,7 @@ cdef class KdTree:
     cdef readonly object rows    # the row of X behind each item
     cdef readonly double effort  # leaves that a typical search scans
     cdef Norm norm
+    cdef bint sized
     cdef double stretch          # squared Euclidean distance is at most this times the norm's
     cdef Team team
     cdef Arena arena

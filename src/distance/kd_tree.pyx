@@ -55,10 +55,10 @@ cdef class KdTree:
     def __init__(self, const double[:, ::1] X, str norm, sizes, bint moving, Py_ssize_t workers):
         cdef Py_ssize_t item, n = X.shape[0], d = X.shape[1], n_leaves = blocks_of(n, LEAF)
         cdef const double[::1] size_of = sizes
-        cdef bint sized = sizes is not None
         cdef Arena arena = Arena()
         self.n, self.n_alive, self.d, self.padded_d = n, n, d, blocks_of(d, 16) * 16
         self.norm, self.arena, self.team = NORMS[norm], arena, Team(workers, 50.0 * n * d)
+        self.sized = sizes is not None
         self.stretch = d if self.norm == CHEBYSHEV else 1
         self.inverse, self.slot_of = arena.doubles(n), arena.indices(n)
         self.entries = <Entry*>arena.take(n * sizeof(Entry))
@@ -89,7 +89,7 @@ cdef class KdTree:
             for item in range(n):
                 rows[item], self.entries[item].item = self.entries[item].item, item
                 memcpy(points + item * d, &X[rows[item], 0], d * sizeof(double))
-                self.inverse[item] = 1 / size_of[rows[item]] if sized else 0.5
+                self.inverse[item] = 1 / size_of[rows[item]] if self.sized else 0.5
             self.index()
 
     cdef int arrange(self) except -1 nogil:
@@ -130,11 +130,12 @@ cdef class KdTree:
                     box(self, level, node) + FAN, 2 * FAN, level.inverse[node],
                 )
         self.effort = 0
-        for node in range(PROBES):
-            self.begin(&query, self.entries[node * self.n_slots // PROBES].item, INFINITY, 0)
+        count = min(self.levels[0].count, <Py_ssize_t>PROBES)
+        for node in range(count):
+            self.begin(&query, self.entries[node * self.n_slots // count].item, INFINITY, 0)
             query.cost = INFINITY  # a twin in its own leaf would hide what later searches cost
             self.climb(&query, self.n_levels)
-            self.effort += query.leaves / <double>PROBES
+            self.effort += query.leaves / <double>count
         return 0
 
     cdef int move(self, Py_ssize_t item, Py_ssize_t gone, bint take_its_slot) except -1 nogil:
@@ -375,7 +376,8 @@ cdef void scan_leaf(KdTree tree, Query* query, Py_ssize_t leaf) noexcept nogil:
             sums[v] = f_fma(gap, gap, sums[v])
     for v in range(LEAF_VECTORS):
         gap = f_load(tree.slot_inverse + first + v * FLANES)
-        gap = (sums[v] + x) / (gap + f_all(<float>tree.inverse[query.item]))
+        gap = gap + f_all(<float>tree.inverse[query.item])
+        gap = (sums[v] + x) / gap if tree.sized else (sums[v] + x) * gap  # unsized, it is 1 or NaN
         gap = f_select(f_differ(tree.labels + first + v * FLANES, query.label), gap, f_all(NAN))
         f_store(&estimates[v * FLANES], gap)
         lowest = f_min(gap, lowest)
@@ -409,7 +411,7 @@ cdef inline void consider(KdTree tree, Query* query, Py_ssize_t other) noexcept 
             cost = max(cost, fabs(gap))
     if tree.norm != EUCLIDEAN:
         cost *= cost
-    if tree.low != NULL:
+    if tree.sized:
         cost /= tree.inverse[query.item] + tree.inverse[other]
     if cost < query.cost or (cost == query.cost and <size_t>other < <size_t>query.nearest):
         query.cost, query.nearest = cost, other

@@ -359,7 +359,7 @@ def cross_distances(
     job.formula, job.rows, job.columns, job.out = &kernel.formula, &A[0, 0], &B[0, 0], &out[0, 0]
     job.n_rows, job.n_columns = A.shape[0], B.shape[0]
     job.span = CHUNK_DOUBLES if job.n_rows <= TILE_ROWS else PACK_DOUBLES
-    job.span //= stride + job.transposed * min(job.n_rows, <Py_ssize_t>MAX_FILL_ROWS)
+    job.span //= stride + job.transposed * MAX_FILL_ROWS
     job.span = blocks_of(max(1, min(job.span, job.n_columns)), PANEL) * PANEL
     job.band = 8 * MAX_FILL_ROWS  # packing then costs a few percent
     job.scratch_size = job.span * (stride + job.transposed * MAX_FILL_ROWS)
