@@ -47,7 +47,7 @@ typedef float halfvec __attribute__((vector_size(4 * LANES)));
 #endif
 #if LANES == 8
 #define VBITS(s, N, V, m) X86(cmp_##s##_mask)((V)m, (V){0}, _CMP_UNORD_Q)
-#define VBELOW(p, s, a, b) X86(cmp_##s##_mask)(a, b, _CMP_LT_OQ)
+#define VTEST(p, s, op, code, a, b) X86(cmp_##s##_mask)(a, b, code)
 #define VFOLD(p, s, N, op, a) X86(reduce_##op##_##s)(a)
 #else
 #ifdef X86
@@ -55,7 +55,7 @@ typedef float halfvec __attribute__((vector_size(4 * LANES)));
 #else
 #define VBITS(s, N, V, m) ({ unsigned r = 0; EACH_LANE(N, r |= (m[i] & 1u) << i); r; })
 #endif
-#define VBELOW(p, s, a, b) p##_bits(p##_lt(a, b))
+#define VTEST(p, s, op, code, a, b) p##_bits(p##_##op(a, b))
 #define VFOLD(p, s, N, op, a) \
     ({ __auto_type r = a; EACH_LANE(N - 1, r = p##_##op(p##_all(a[i + 1]), r)); r[0]; })
 #endif
@@ -70,7 +70,8 @@ typedef float halfvec __attribute__((vector_size(4 * LANES)));
     PRIMITIVE M p##_eq(V a, V b) { return (M)(a == b); } \
     PRIMITIVE V p##_select(M m, V a, V b) { return (V)((m & (M)a) | (~m & (M)b)); } \
     PRIMITIVE unsigned p##_bits(M m) { return VBITS(s, N, V, m); } \
-    PRIMITIVE unsigned p##_below(V a, V b) { return VBELOW(p, s, a, b); } \
+    PRIMITIVE unsigned p##_below(V a, V b) { return VTEST(p, s, lt, _CMP_LT_OQ, a, b); } \
+    PRIMITIVE unsigned p##_within(V a, V b) { return VTEST(p, s, le, _CMP_LE_OQ, a, b); } \
     PRIMITIVE V p##_abs(V a) { return (V)((M)a & ~(M)p##_all(-0.0)); } \
     PRIMITIVE V p##_min(V a, V b) { return VMIN(p, s, a, b); } \
     PRIMITIVE V p##_max(V a, V b) { return VMAX(p, s, a, b); } \

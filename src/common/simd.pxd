@@ -34,6 +34,7 @@ cdef extern from "simd.h" nogil:
     vec v_select(vmask, vec, vec)
     unsigned v_bits(vmask)  # bit i is lane i
     unsigned v_below(vec, vec)  # v_bits of v_lt, in one step
+    unsigned v_within(vec, vec)  # and of v_le
     vec v_count(vmask)  # 1 where it holds, and 0 elsewhere
     vec v_abs(vec)
     vec v_min(vec, vec)  # the second argument, if either is NaN
@@ -54,6 +55,7 @@ cdef extern from "simd.h" nogil:
     fmask f_differ(const int32_t*, int32_t)
     fvec f_select(fmask, fvec, fvec)
     unsigned f_bits(fmask)
+    unsigned f_within(fvec, fvec)
     fvec f_min(fvec, fvec)
     fvec f_max(fvec, fvec)
     fvec f_fma(fvec, fvec, fvec)

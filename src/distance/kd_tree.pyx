@@ -17,9 +17,9 @@ from .arena cimport Arena
 from .heap cimport Entry
 from .kd_order cimport LEAF, split_cell
 from .simd cimport (
-    FLANES, LANES, f_all, f_bits, f_differ, f_fma, f_le, f_least, f_load, f_min, f_select, f_store,
-    fvec, lowest_bit, v_all, v_bits, v_eq, v_le, v_load, v_max, v_min, v_select, v_store,
-    v_store_floats, vec,
+    FLANES, LANES, f_all, f_differ, f_fma, f_least, f_load, f_min, f_select, f_store, f_within,
+    fvec, lowest_bit, v_all, v_eq, v_load, v_max, v_min, v_select, v_store, v_store_floats,
+    v_within, vec,
 )
 from .threads cimport Team, blocks_of
 
@@ -325,7 +325,7 @@ cdef void search_siblings(
             v_all(NAN), total,
         )
         v_store(&least[v * LANES], total)
-        open_nodes |= v_bits(v_le(total, v_all(query.cost))) << v * LANES
+        open_nodes |= v_within(total, v_all(query.cost)) << v * LANES
     open_nodes &= ~(1u << done) & ((1u << min(<Py_ssize_t>FAN, level.count - group * FAN)) - 1)
     while open_nodes:
         node, rest = lowest_bit(open_nodes), open_nodes & (open_nodes - 1)
@@ -346,7 +346,7 @@ cdef inline uint64_t slots_within(const float* estimates, float limit) noexcept 
     cdef uint64_t slots = 0
     cdef int v
     for v in range(LEAF_VECTORS):
-        slots |= <uint64_t>f_bits(f_le(f_load(estimates + v * FLANES), f_all(limit))) << v * FLANES
+        slots |= <uint64_t>f_within(f_load(estimates + v * FLANES), f_all(limit)) << v * FLANES
     return slots
 
 
@@ -383,7 +383,7 @@ cdef void scan_leaf(KdTree tree, Query* query, Py_ssize_t leaf) noexcept nogil:
         lowest = f_min(gap, lowest)
     # The estimates are now lower bounds on cost * to_leaf; NaN never passes.
     cdef double to_leaf = scale * scale * tree.stretch * (1 + MARGIN + (d + 16) * FLT_EPSILON)
-    if not f_bits(f_le(lowest, f_all(<float>(query.cost * to_leaf)))):
+    if not f_within(lowest, f_all(<float>(query.cost * to_leaf))):
         return
     cdef uint64_t slots = slots_within(estimates, f_least(lowest))
     cdef uint64_t tried = slots & -slots

@@ -5,7 +5,7 @@ from libc.math cimport INFINITY
 
 from .clusters cimport Neighbour
 from .simd cimport (
-    LANES, lowest_bit, v_all, v_bits, v_eq, v_least, v_load, v_lt, v_min, v_select, vec,
+    LANES, lowest_bit, v_all, v_below, v_bits, v_eq, v_least, v_load, v_lt, v_min, v_select, vec,
 )
 
 
@@ -34,7 +34,7 @@ cdef inline Neighbour least_column(
             odd = v_min(masked(row, mask, column + LANES), odd)
             column += 2 * LANES
         even = v_min(even, odd)
-        if v_bits(v_lt(even, v_all(best.distance))):
+        if v_below(even, v_all(best.distance)):
             best = Neighbour(v_least(even), start)
         start = end
     while best.item >= 0:
@@ -54,7 +54,7 @@ cdef inline Py_ssize_t few_least_columns(
     cdef double limit = INFINITY
     cdef unsigned hits
     while start < width:
-        hits = v_bits(v_lt(masked(row, mask, start), v_all(limit)))
+        hits = v_below(masked(row, mask, start), v_all(limit))
         while hits:
             column = start + lowest_bit(hits)
             hits &= hits - 1
