@@ -103,7 +103,7 @@ def _unwrap(values: Any, name: str) -> np.ndarray:
             as_floats(series, f"column {label!r} of {name}", keep_float32=True)
             for label, series in frame_columns(values)
         ]
-        return np.stack(columns, axis=1) if columns else np.empty(values.shape)
+        return np.stack(columns, axis=1)
     if "numpy.ma" in sys.modules and np.ma.isMaskedArray(values):
         return np.where(values.mask, np.nan, as_floats(values.data, name, keep_float32=True))
     if hasattr(values, "toarray"):
@@ -203,6 +203,10 @@ def extent_of(values: np.ndarray, workers: int = 1) -> Extent:
     return Extent(*survey(values.ravel(), workers))
 
 
+def _is_safe(magnitude: float, finest: float) -> bool:
+    return magnitude <= _SAFE_HIGH and finest >= _SAFE_LOW
+
+
 def is_plain_table(values: object) -> TypeGuard[np.ndarray]:
     """Whether this is a small table of two rows or more that every check would pass unchanged."""
     if type(values) is not np.ndarray or values.ndim != 2 or values.dtype is not _FLOAT64:
@@ -211,7 +215,7 @@ def is_plain_table(values: object) -> TypeGuard[np.ndarray]:
     if not (flags.c_contiguous and flags.aligned and 0 < values.size <= 2**16 and len(values) > 1):
         return False
     finite, lowest, highest, finest = survey(values.ravel(), 1)
-    return finite and max(highest, -lowest) <= _SAFE_HIGH and finest >= _SAFE_LOW
+    return finite and _is_safe(max(highest, -lowest), finest)
 
 
 def safe_shift(extent: Extent, name: str) -> int:
@@ -220,7 +224,7 @@ def safe_shift(extent: Extent, name: str) -> int:
     Scaling by a power of two is exact, so the only trace that it leaves is the avoided overflow.
     """
     magnitude = extent.magnitude
-    if magnitude <= _SAFE_HIGH and extent.finest >= _SAFE_LOW:
+    if _is_safe(magnitude, extent.finest):
         return 0
     shift = min(_SAFE_EXPONENT - frexp(magnitude)[1], 900)
     too_wide = shift < 0 and extent.finest * 2.0**shift < 2.0**-460

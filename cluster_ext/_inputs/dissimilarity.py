@@ -19,6 +19,11 @@ def rounding_level(values: np.ndarray, magnitude: float) -> float:
     return magnitude * (1e-5 if values.itemsize == 4 else 1e-10)
 
 
+def row_offsets(n: int, rows: np.ndarray) -> np.ndarray:
+    """Pair (i, j), i < j, lies at i's offset plus j in a condensed matrix of n objects."""
+    return rows * (2 * n - rows - 3) // 2 - 1
+
+
 def condensed_size(values: np.ndarray, name: str) -> int:
     """The number of objects behind a condensed vector."""
     n = (1 + isqrt(1 + 8 * len(values))) // 2

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from .arrays import as_matrix, frame_columns, is_frame, is_missing
-from .dissimilarity import Dissimilarity
+from .dissimilarity import Dissimilarity, row_offsets
 
 
 def complete_rows(data: Any, name: str) -> np.ndarray:
@@ -23,7 +23,7 @@ def complete_rows(data: Any, name: str) -> np.ndarray:
 def take_rows(data: Any, rows: np.ndarray) -> Any:
     """These rows, given in rising order, of an array, a frame or a `Dissimilarity`."""
     if isinstance(data, Dissimilarity):
-        offsets = rows * (2 * data.n - rows - 3) // 2 - 1
+        offsets = row_offsets(data.n, rows)
         parts = [data.values[offset + rows[i + 1 :]] for i, offset in enumerate(offsets)]
         names = None if data.names is None else [data.names[row] for row in rows]
         return Dissimilarity(np.concatenate(parts), names)

@@ -24,6 +24,7 @@ from .._inputs.dissimilarity import (
     condensed_size,
     finite_extent,
     rounding_level,
+    row_offsets,
     warn_if_distance_matrix,
 )
 from .._inputs.memory import require_memory
@@ -87,8 +88,7 @@ class Stored(Pairs):
 
     def between(self, i: np.ndarray | int, j: np.ndarray) -> np.ndarray:
         """The stored values of pairs of different objects."""
-        low, high = np.minimum(i, j), np.maximum(i, j)
-        return self.values[low * (2 * self.n - low - 3) // 2 + high - 1]
+        return self.values[row_offsets(self.n, np.minimum(i, j)) + np.maximum(i, j)]
 
     def source(self, scaled: bool = False) -> Source:
         return Condensed(self.values, self.n, 1 / self.unit if scaled else 1.0, self.floor)
