@@ -19,6 +19,7 @@ VECTORISED += [
     "shared_sums",
     "variable_weights",
     "linkage_stages",
+    "linkage_centroids",
 ]
 
 

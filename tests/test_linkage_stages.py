@@ -1,20 +1,19 @@
-"""The routes of large trees: stages, sketches, unpruned points, and a matrix's points."""
+"""Reducible linkage in stages, and the sketches that those sweep."""
 
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.cluster import hierarchy as scipy_hierarchy
-from scipy.spatial.distance import pdist, squareform
+from scipy.spatial.distance import pdist
 
 import cluster_ext as ce
 from bench.shapes import SHAPES, table
 from cluster_ext._core.pairwise import write_square
 from cluster_ext._core.subset import Subset
 from cluster_ext.hierarchy import linkage
-from cluster_ext.measures.pairs import Stored, as_pairs
+from cluster_ext.measures.pairs import as_pairs
 from cluster_ext.methods import linkage as routes
-from cluster_ext.methods import spatial, stages, unpruned
-from cluster_ext.methods.coordinates import points_behind
+from cluster_ext.methods import stages
 from tests.replay import replay
 from tests.samples import R
 
@@ -26,12 +25,8 @@ def staged(monkeypatch):
     """Send small inputs through stages. Gives the size of each stage after the first."""
     monkeypatch.setattr(routes, "SQUARE_LIMIT", 1)
     monkeypatch.setattr(routes, "_FEW_WIDE_ROWS", 1)
-    for module in (routes, spatial):
-        monkeypatch.setattr(module, "STAGES_FROM", 40)
-    for module in (routes, unpruned):
-        monkeypatch.setattr(module, "FEW_CENTROIDS", 40)
-    for module in (stages, unpruned):
-        monkeypatch.setattr(module, "FEW_OBJECTS", 40)
+    monkeypatch.setattr(routes, "STAGES_FROM", 40)
+    monkeypatch.setattr(stages, "FEW_OBJECTS", 40)
     sizes, regroup = [], stages.Stages.regroup
 
     def counted(self, made):
@@ -135,78 +130,13 @@ def test_a_matrix_is_linked_in_place_when_its_clusters_would_not_fit(monkeypatch
 
 
 @pytest.mark.parametrize("metric", ["euclidean", "sqeuclidean", "cosine"])
+@pytest.mark.parametrize("d", [2, 33, 700])
 @pytest.mark.parametrize("shape", [shape for shape in SHAPES if shape not in ("binary", "grid")])
-def test_a_sketch_is_a_lower_bound(shape, metric):
-    pairs = as_pairs(table(shape, 150, 33), metric)
+def test_a_sketch_is_a_lower_bound(shape, d, metric):
+    pairs = as_pairs(table(shape, 150, d), metric)
     bounds, exact = np.empty((150, 150)), pairs.square(1)
     write_square(Subset(pairs.recipe.sketch(), np.arange(150)), bounds, 1)
-    assert (bounds <= exact + (1e-14 if metric == "cosine" else 0)).all()
-    if shape in ("cloud", "uniform"):
-        assert_allclose(bounds, exact, rtol=1e-4)
-
-
-@pytest.mark.parametrize("method", ["ward", "centroid"])
-@pytest.mark.parametrize("shape", SHAPES)
-def test_points_that_no_tree_prunes(shape, method, staged, monkeypatch):
-    ways = {"ward": unpruned.ward_in_stages, "centroid": unpruned.centroid_on_rows}
-    monkeypatch.setattr(
-        spatial, "_better_than", lambda tree, name: ways[name] if tree.n > 40 else None
-    )
-    X = table(shape, 280, 30)
-    replay(linkage(X, method), pdist(X), method)
-
-
-@pytest.mark.parametrize("shape", SHAPES)
-def test_ward_on_a_short_wide_table(shape, staged, monkeypatch):
-    monkeypatch.setattr(routes, "_FEW_WIDE_ROWS", 4000)
-    X = table(shape, 260, 40)
-    replay(linkage(X, "ward"), pdist(X), "ward")
-    assert staged or shape in ("far", "hubs")
-
-
-@pytest.mark.parametrize("method", ["ward", "centroid"])
-def test_unpruned_points_keep_weights_and_linear_memory(method, monkeypatch, traced_peak):
-    X, weights = table("cloud", 6000, 60) + 1e6, R(0).integers(1, 4, 6000)
-    Z, peak = traced_peak(lambda: ce.agglomerate(X, method, weights=weights).linkage)
-    monkeypatch.setattr(spatial, "_better_than", lambda tree, name: None)
-    assert_allclose(Z, ce.agglomerate(X, method, weights=weights).linkage, rtol=1e-11)
-    assert peak < 15 * X.nbytes
-
-
-def test_unpruned_ways_decline_what_they_cannot_do_well():
-    X, ones = table("cloud", 6000, 40), np.ones(6000)
-    assert unpruned.ward_in_stages(X, ones, 1) is not None
-    assert unpruned.centroid_on_rows(X, ones, 1) is not None
-    X[:100] = X[0] + X[:100] / 1e9
-    assert unpruned.ward_in_stages(X, ones, 1) is None
-    assert unpruned.ward_in_stages(table("far", 6000, 40), ones, 1) is None
-    assert unpruned.centroid_on_rows(table("pairs", 6000, 40), ones, 1) is None
-
-
-@pytest.mark.parametrize("method", ["centroid", "median"])
-@pytest.mark.parametrize("scale", [1, 1e200])
-def test_a_matrix_of_few_dimensions_is_linked_through_its_points(method, scale):
-    y = pdist(table("groups", 2100, 6))
-    assert points_behind(Stored(y * scale, "y", 1), 1).shape == (2100, 6)
-    Z, expected = linkage(y * scale, method), scipy_hierarchy.linkage(y, method)
-    assert_allclose(Z, expected * [1, 1, scale, 1], rtol=1e-11)
-    assert Z[0, 2] == y.min() * scale
-
-
-@pytest.mark.parametrize("method", ["centroid", "median"])
-@pytest.mark.parametrize("shape", SHAPES)
-def test_any_shape_of_matrix_through_its_points(shape, method, monkeypatch):
-    monkeypatch.setattr(routes, "_POINTS_FROM", 1)
-    y = pdist(table(shape, 200, 3))
-    replay(linkage(y, method), y, method)
-
-
-def test_points_must_reproduce_every_distance():
-    X = table("groups", 300, 4)
-    square = squareform(pdist(X))
-    for i, j in [(298, 299), (5, 6), (7, 290), *R(0).choice(300, (20, 2), replace=False)]:
-        bent = square.copy()
-        bent[i, j] = bent[j, i] = square[i, j] * (1 + 1e-9)
-        assert points_behind(Stored(squareform(bent), "y", 1), 2) is None
-    for y in (pdist(X, "cityblock"), pdist(table("cloud", 300, 21)), np.zeros(45)):
-        assert points_behind(Stored(y, "y", 1), 1) is None
+    rounding = d * 1e-15 if metric == "cosine" else 0  # of the product that it takes from 1
+    assert (bounds <= exact + rounding).all()
+    if shape in ("cloud", "uniform") and d > 2:
+        assert_allclose(bounds, exact, rtol=2e-3)

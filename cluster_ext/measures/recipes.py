@@ -49,12 +49,7 @@ class Recipe:
     def sketch(self) -> Sketch | None:
         """Quick lower bounds on the first table's distances, if the metric has them."""
         shape = _FROM_CHORD.get((self.term, self.finish))
-        if shape is None:
-            return None
-        points = self.unweighted_points()
-        extent = extent_of(points)
-        largest = max(extent.highest - extent.lowest, 1e-150)
-        return Sketch(points, central_values(points), largest, *shape)
+        return None if shape is None else sketch_of(self.unweighted_points(), *shape)
 
     def unweighted_points(self) -> np.ndarray:
         """The first table, stretched so that a squared or absolute term needs no weights."""
@@ -62,6 +57,13 @@ class Recipe:
             return self.tables[0]
         stretch = np.sqrt(self.weights) if self.term == "squared" else self.weights
         return (self.tables[0] - central_values(self.tables[0])) * stretch
+
+
+def sketch_of(points: np.ndarray, root: bool = False, gain: float = 1.0) -> Sketch:
+    """Lower bounds on `gain` times the squared Euclidean distances, or on their roots."""
+    extent = extent_of(points)
+    largest = max(extent.highest - extent.lowest, 1e-150)
+    return Sketch(points, central_values(points), largest, root, gain)
 
 
 def central_values(table: np.ndarray) -> np.ndarray:

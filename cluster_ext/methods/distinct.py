@@ -3,6 +3,7 @@
 import numpy as np
 
 from .._core.duplicates import first_equal_rows
+from .._inputs.memory import require_memory
 
 
 class Distinct:
@@ -31,3 +32,10 @@ class Distinct:
         rows = self.rows[order]
         for side in (0, 1):
             self.remaining[:, side] = rows[self.remaining[:, side].astype(np.intp)]
+
+
+def distinct_points(X: np.ndarray) -> Distinct:
+    """The distinct rows, if they and an index that searches them would fit in memory."""
+    n, d = X.shape
+    require_memory(n * (30.0 * d + 250), f"linkage of {n:,} rows", "Use fewer rows or columns.")
+    return Distinct(X)

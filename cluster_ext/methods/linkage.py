@@ -14,12 +14,12 @@ from .._core.square import square_linkage
 from .._inputs.arrays import is_plain_table
 from ..measures.pairs import Computed, Pairs, Stored, is_plain_euclidean
 from ..measures.recipes import Recipe
+from .centroids import merge_centroids
 from .coordinates import points_behind, restore_heights
 from .distinct import Distinct
 from .rows import Linkage, new_rows
-from .spatial import merge_by_boruvka, merge_centroids
+from .spatial import merge_by_boruvka
 from .stages import STAGES_FROM, Stages
-from .unpruned import FEW_CENTROIDS, ward_in_stages
 
 LINKAGES = {
     "single": Linkage("single", "prim"),
@@ -51,33 +51,18 @@ def build_linkage(pairs: Pairs, method: Linkage, workers: int) -> np.ndarray:
         if method.driver == "queue" and pairs.n > _POINTS_FROM:
             Z = _from_points_behind(pairs, method, workers)
     elif isinstance(pairs, Computed) and pairs.n > SQUARE_LIMIT:
-        if pairs.n > _FEW_WIDE_ROWS or pairs.X.shape[1] < _WIDE:
-            Z = _from_tree(pairs, method, workers)
-        elif method.update == "ward" and pairs.n > FEW_CENTROIDS and is_plain_euclidean(pairs):
-            Z = _ward_of_wide_rows(pairs, workers)
+        if method.rooted and is_plain_euclidean(pairs) and pairs.n > pairs.X.shape[1]:
+            merges = merge_centroids(pairs.recipe.tables[0], method.update, None, workers)
+            return linkage_matrix(merges, method.driver != "queue", pairs.unit)
+        if method.driver == "prim" and (pairs.n > _FEW_WIDE_ROWS or pairs.X.shape[1] < _WIDE):
+            edges = merge_by_boruvka(pairs, workers)
+            Z = None if edges is None else linkage_matrix(edges, True, pairs.unit)
         # Russell and Rao's is the one metric under which equal rows are not at 0.
         if Z is None and method.update in _BY_MEMBERS and pairs.metric != "russellrao":
             Z = _from_distinct_rows(pairs, method, workers)
     if Z is None:
         Z = linkage_of(pairs.source(scaled=True), method, None, pairs.unit, workers)
     return Z
-
-
-def _from_tree(pairs: Computed, method: Linkage, workers: int) -> np.ndarray | None:
-    if method.rooted and is_plain_euclidean(pairs):
-        merges = merge_centroids(pairs.recipe.tables[0], method.update, None, workers)
-        return linkage_matrix(merges, method.driver != "queue", pairs.unit)
-    if method.driver == "prim" and (edges := merge_by_boruvka(pairs, workers)) is not None:
-        return linkage_matrix(edges, True, pairs.unit)
-    return None
-
-
-def _ward_of_wide_rows(pairs: Computed, workers: int) -> np.ndarray | None:
-    merges = ward_in_stages(pairs.recipe.tables[0], np.ones(pairs.n), workers)
-    if merges is None:
-        return None
-    merges[:, 2] = np.sqrt(merges[:, 2].clip(0))
-    return linkage_matrix(merges, True, pairs.unit)
 
 
 def _from_points_behind(pairs: Stored, method: Linkage, workers: int) -> np.ndarray | None:

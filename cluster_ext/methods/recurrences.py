@@ -16,11 +16,11 @@ from .._core.source import Source
 from .._core.tie_rule import merge_by_tie_rule
 from .._inputs.memory import require_memory
 from .._inputs.options import as_number, as_vector
+from .centroids import merge_centroids
 from .history import subtree_sums
 from .leaves import Request
 from .linkage import LINKAGES, SQUARE_LIMIT, build_linkage, linkage_of
 from .rows import Linkage, new_rows
-from .spatial import merge_centroids
 from .tree import Tree
 
 DANDRADE_LIMIT = 10_000  # its last median is of up to n²/4 values, and its worst case is cubic

@@ -36,6 +36,9 @@ typedef float halfvec __attribute__((vector_size(4 * LANES)));
 #define VMAX(p, s, a, b) X86(max_##s)(a, b)
 #define VSQRT(s, N, a) X86(sqrt_##s)(a)
 #else
+#ifdef __aarch64__
+#include <arm_neon.h>
+#endif
 #define VMIN(p, s, a, b) p##_select(a < b, a, b)
 #define VMAX(p, s, a, b) p##_select(a > b, a, b)
 #define VSQRT(s, N, a) ({ EACH_LANE(N, a[i] = sqrt(a[i])); a; })
@@ -102,6 +105,21 @@ PRIMITIVE fmask f_differ(const int32_t *from, int32_t x) {
     fmask a;
     memcpy(&a, from, sizeof a);
     return (fmask)(a != x);
+}
+PRIMITIVE fmask i_all(int32_t x) { return x - (fmask){0}; }
+PRIMITIVE fmask i_from_bits(fvec a) { return (fmask)a; }
+PRIMITIVE fvec f_from_ints(fmask a) { return __builtin_convertvector(a, fvec); }
+PRIMITIVE fmask i_dot_pairs(fmask a, fmask b) {
+#ifdef X86
+    typedef long long packed __attribute__((vector_size(8 * LANES)));
+    return (fmask)X86(madd_epi16)((packed)a, (packed)b);
+#elif defined(__aarch64__)
+    int16x8_t x = (int16x8_t)a, y = (int16x8_t)b;
+    return (fmask)vpaddq_s32(vmull_s16(vget_low_s16(x), vget_low_s16(y)), vmull_high_s16(x, y));
+#else
+    EACH_LANE(FLANES, a[i] = (int16_t)a[i] * (int16_t)b[i] + (a[i] >> 16) * (b[i] >> 16));
+    return a;
+#endif
 }
 PRIMITIVE vec v_count(vmask m) { return v_select(m, v_all(1), v_all(0)); }
 PRIMITIVE vword v_as_words(vec a) { return (vword)a; }

@@ -64,5 +64,11 @@ cdef extern from "simd.h" nogil:
     float f_most(fvec)
     float f_sum(fvec)
 
+    # An fmask is also FLANES integers.
+    fmask i_all(int32_t)
+    fmask i_from_bits(fvec)
+    fmask i_dot_pairs(fmask, fmask)  # each lane holds two int16: the sum of their two products
+    fvec f_from_ints(fmask)
+
     int lowest_bit "__builtin_ctzll"(uint64_t)
     void prefetch "__builtin_prefetch"(const void*)

@@ -3,15 +3,13 @@ from libc.stdint cimport int32_t
 
 from .arena cimport Arena
 from .heap cimport Entry
+from .norms cimport Norm
 from .threads cimport Team
 
 
 cdef enum:
     FAN = 8  # siblings in a group
     MAX_LEVELS = 12
-
-cdef enum Norm:
-    EUCLIDEAN, CITYBLOCK, CHEBYSHEV
 
 cdef struct Query:
     double cost         # in: ignore anything dearer; out: of the nearest item
@@ -37,7 +35,7 @@ cdef struct Leaf:
 cdef class KdTree:
     cdef readonly Py_ssize_t n, d
     cdef readonly object rows    # the row of X behind each item
-    cdef readonly double effort  # leaves that a typical search scans
+    cdef double effort           # leaves that a typical search scans
     cdef Norm norm
     cdef bint sized
     cdef double stretch          # squared Euclidean distance is at most this times the norm's

@@ -16,6 +16,7 @@ from libc.string cimport memcpy, memset
 from .arena cimport Arena
 from .heap cimport Entry
 from .kd_order cimport LEAF, split_cell
+from .norms cimport CHEBYSHEV, CITYBLOCK, EUCLIDEAN, squared_distance
 from .simd cimport (
     FLANES, LANES, f_all, f_differ, f_fma, f_least, f_load, f_min, f_select, f_store, f_within,
     fvec, lowest_bit, v_all, v_eq, v_load, v_max, v_min, v_select, v_store, v_store_floats,
@@ -91,6 +92,11 @@ cdef class KdTree:
                 memcpy(points + item * d, &X[rows[item], 0], d * sizeof(double))
                 self.inverse[item] = 1 / size_of[rows[item]] if self.sized else 0.5
             self.index()
+
+    @property
+    def scanned_share(self):
+        """The share of the items that a typical search scans."""
+        return self.effort * <double>LEAF / self.n
 
     cdef int arrange(self) except -1 nogil:
         """List the live items in k-d order."""
@@ -397,20 +403,7 @@ cdef void scan_leaf(KdTree tree, Query* query, Py_ssize_t leaf) noexcept nogil:
 
 
 cdef inline void consider(KdTree tree, Query* query, Py_ssize_t other) noexcept nogil:
-    cdef Py_ssize_t feature, a = query.item * tree.d, b = other * tree.d
-    cdef double gap, cost = 0
-    for feature in range(tree.d):
-        gap = tree.high[a + feature] - tree.high[b + feature]
-        if tree.low != NULL:
-            gap += tree.low[a + feature] - tree.low[b + feature]
-        if tree.norm == EUCLIDEAN:
-            cost += gap * gap
-        elif tree.norm == CITYBLOCK:
-            cost += fabs(gap)
-        else:
-            cost = max(cost, fabs(gap))
-    if tree.norm != EUCLIDEAN:
-        cost *= cost
+    cdef double cost = squared_distance(tree.norm, tree.high, tree.low, tree.d, query.item, other)
     if tree.sized:
         cost /= tree.inverse[query.item] + tree.inverse[other]
     if cost < query.cost or (cost == query.cost and <size_t>other < <size_t>query.nearest):

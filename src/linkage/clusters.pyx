@@ -4,11 +4,14 @@ cimport cython
 
 from .arena cimport Arena
 from .heap cimport Heap, heap_push, heap_remove, heap_update, new_heap
+from .quickselect cimport value_of_rank
 
 cdef enum:
     MAX_BATCH = 8
-    ROUND_COST = 8  # searches for each merge, above which the queue is quicker than rounds
-    NEAR_TOP = 63  # heap entries that will surface soon
+    ROUND_COST = 16  # searches for each merge, above which the queue is quicker than rounds
+    WASTEFUL = 3     # and above which a round repairs only the third of least keys
+    NEAR_TOP = 63    # heap entries that will surface soon
+    GUESSES = 32     # repairs made ahead of need, for each that could not wait
 
 
 cdef class Clusters:
@@ -40,6 +43,7 @@ cdef class Queue:
     cdef double[:, ::1] merges
     cdef Heap heap
     cdef Py_ssize_t n_merges
+    cdef Py_ssize_t guesses    # left to make; in many dimensions, stale keys seldom surface
     cdef Py_ssize_t* live
     cdef Neighbour* found
     cdef Py_ssize_t* searched  # merges made before each item's last search
@@ -60,13 +64,15 @@ cdef class Queue:
         """Search for `item`, and along with it for stale items that would be next."""
         cdef Py_ssize_t items[MAX_BATCH]
         cdef Py_ssize_t other, place = 0, count = 1
+        cdef Py_ssize_t most = min(self.clusters.batch, 1 + self.guesses)
         items[0] = item
-        while count < self.clusters.batch and place < min(<Py_ssize_t>NEAR_TOP, self.heap.size):
+        while count < most and place < min(<Py_ssize_t>NEAR_TOP, self.heap.size):
             other = self.heap.entries[place].item
             if other != item and self.is_stale(other):
                 items[count] = other
                 count += 1
             place += 1
+        self.guesses -= count - 1
         self.clusters.search(items, count, self.found)
         for place in range(count):
             self.searched[items[place]] = self.n_merges
@@ -101,7 +107,9 @@ cdef class Queue:
             for place in range(self.clusters.n - start):
                 item = live[place]
                 other = self.found[item].item
-                if item < other and self.found[other].item == item:
+                if item < other and self.found[other].item == item and not (
+                    self.is_stale(item) or self.is_stale(other)
+                ):
                     self.merge(item, other, self.found[item].distance)
                 else:
                     live[n_live] = item
@@ -110,12 +118,26 @@ cdef class Queue:
             for place in range(n_live):
                 stale[n_stale] = live[place]
                 n_stale += self.is_stale(live[place])
+            if n_stale > WASTEFUL * (self.n_merges - start):
+                n_stale = self.keep_nearest(stale, n_stale)
             if (self.n_merges - start) * ROUND_COST <= n_stale + n_live // 16:
                 break  # stale distances are still lower bounds, which is all that the queue needs
             self.clusters.search(stale, n_stale, self.found)
             for place in range(n_stale):
                 self.searched[stale[place]] = self.n_merges
         return 0
+
+    cdef Py_ssize_t keep_nearest(self, Py_ssize_t* items, Py_ssize_t count) noexcept nogil:
+        """Drop the items of greater keys, whose neighbours would merge again before they did."""
+        cdef double* keys = <double*>self.heap.entries  # not yet in use
+        cdef Py_ssize_t place, kept = 0
+        for place in range(count):
+            keys[place] = self.found[items[place]].distance
+        cdef double limit = value_of_rank(keys, count, count // 3)
+        for place in range(count):
+            items[kept] = items[place]
+            kept += self.found[items[place]].distance <= limit
+        return kept
 
     cdef int run(self) except -1 nogil:
         cdef Py_ssize_t a, b, n = self.clusters.n
@@ -130,6 +152,7 @@ cdef class Queue:
             heap_push(&self.heap, live[a], self.found[live[a]].distance)
         while self.n_merges < n - 1:
             while self.is_stale(self.heap.entries[0].item):
+                self.guesses = GUESSES
                 self.repair(self.heap.entries[0].item)
             a = self.heap.entries[0].item
             nearest = self.found[a]
