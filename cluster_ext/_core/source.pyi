@@ -4,6 +4,7 @@ class Source:
     n: int
     cost: float
     is_stored: bool
+    def hasten(self, floors: np.ndarray) -> bool: ...
 
 class Condensed(Source):
     def __init__(self, values: np.ndarray, n: int, gain: float = 1, floor: float = ...) -> None: ...

@@ -1,7 +1,6 @@
 """Clusters whose rows of dissimilarities are made on demand, and the memory that those may take."""
 
-from functools import partial
-from math import inf, isqrt
+from math import isqrt
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -37,17 +36,14 @@ def new_rows(source: Source, method: Linkage, weights: np.ndarray | None, worker
 
 
 def budgeted_rows(
-    source: Source, method: Linkage, weights: np.ndarray | None, workers: int, limit: float = inf
+    source: Source, method: Linkage, weights: np.ndarray | None, workers: int
 ) -> Rows:
-    """For a caller that has seen to the memory. Rows past `limit` bytes raise MemoryError."""
+    """For a caller that has seen to the memory."""
     n, (update, driver, rooted, coefficients) = source.n, method
     spare_rows = min(spare_bytes(n) // (8 * n), 512 if driver == "chain" else 64)
-    check = partial(_before_growing, limit)
-    return Rows(source, update, rooted, coefficients, weights, spare_rows, check, workers)
+    return Rows(source, update, rooted, coefficients, weights, spare_rows, _before_growing, workers)
 
 
-def _before_growing(limit: float, held: int, wanted: int) -> None:
-    if held > limit:
-        raise MemoryError(f"linkage has outgrown its {limit:,.0f} bytes of rows. {ALTERNATIVE}")
+def _before_growing(held: int, wanted: int) -> None:
     if held > 2**28:  # ask for room for several chunks, so that the machine is never quite full
         require_memory(8 * wanted, f"beyond the {held:,} bytes it holds, linkage", ALTERNATIVE)

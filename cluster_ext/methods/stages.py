@@ -84,13 +84,10 @@ class Stages:
         matrix = min(allowance_for(self.n), 4 * self.n**2)
         return _LIST_BYTES * self.n + matrix * 5 / 3 + spare_bytes(self.n)
 
-    def is_nearly_done(self) -> bool:
-        return self.source.n <= FEW_OBJECTS
-
     def merge_by_lists(self, merges: np.ndarray) -> int:
         """The number of merges made; 0 unless they are enough to repay a new stage."""
         n, (update, _, rooted, _) = self.source.n, self.method
-        if self.is_nearly_done():
+        if n <= FEW_OBJECTS:
             return 0
         lists = Shortlists(self.sketch or self.source, self.workers)
         if update == "single":
@@ -98,6 +95,8 @@ class Stages:
         else:
             chain = ShortlistChain(lists, self.source, update, rooted, self.sizes, self.heights)
             count = chain.run(merges)
+        if self.source is self.base and update in ("average", "weighted") and self.sketch:
+            self.base.hasten(lists.floors())  # a mean rounds anyway
         if self.stored is not None:
             return count if count >= _LATER_SHARE * n else 0
         wanted = 8 * (n - count) ** 2  # twice the matrix

@@ -31,6 +31,8 @@ cdef enum:
     CACHE_DOUBLES = 65536  # half of a second-level cache
     PACK_AHEAD = 512       # doubles between the rows being packed and those prefetched
     PACK_DOUBLES = 32768   # 256 kB of panels are packed at a time by cross_distances
+    EXPAND_FROM = 24       # features; with fewer, the subtractions cost less than another pass
+    MOST_CANCELLED = 64    # a squared norm over a squared distance: the digits that expanding loses
 
 # Each term's code and its rough nanoseconds per feature and vector.
 TERMS = {
@@ -234,15 +236,19 @@ cdef inline inlined finish_panel(
 
 cdef void fill_rows(
     const Formula* formula, const double** points, Py_ssize_t count, const double* panels,
-    Py_ssize_t start, Py_ssize_t stop, double** rows,
+    Py_ssize_t start, Py_ssize_t stop, double** rows, const double* norms,
+    const double* column_norms,
 ) noexcept nogil:
-    """rows[r][c] = d(points[r], packed column c), for start <= c < stop."""
+    """rows[r][c] = d(points[r], packed column c), for start <= c < stop.
+
+    Unless `column_norms` is NULL, the squared norms turn sums of products into sums of squares.
+    """
     cdef vec sums[TILE_ROWS * VECTORS]
     cdef vec extras[TILE_ROWS * VECTORS]
     cdef double edge[PANEL]
     cdef Py_ssize_t chunk = max(1, CHUNK_DOUBLES // (PANEL * max(formula.stride, 1))) * PANEL
     cdef Py_ssize_t chunk_start = start // PANEL * PANEL
-    cdef Py_ssize_t top, height, column, r, line, low, high
+    cdef Py_ssize_t top, height, column, r, v, line, low, high
     cdef const double* panel
     while chunk_start < stop:
         top = 0
@@ -257,6 +263,10 @@ cdef void fill_rows(
                     # So many rows are too many streams for the processor to foresee.
                     for line in range(PANEL // 8 if column + chunk < stop else 0):
                         prefetch(rows[top + r] + column + chunk + 8 * line)
+                    for v in range(0 if column_norms == NULL else VECTORS):
+                        sums[r * VECTORS + v] = (
+                            v_load(column_norms + column + v * LANES) + norms[top + r]
+                        ) - 2.0 * sums[r * VECTORS + v]
                     finish_panel(
                         formula, points[top + r], panel, sums + r * VECTORS, extras + r * VECTORS,
                         rows[top + r] + column if high - low == PANEL else &edge[0],
@@ -274,20 +284,45 @@ cdef class Points(Source):
     cdef Kernel kernel
     cdef const double[:, ::1] points
     cdef double* panels
+    cdef Formula formula
+    cdef double* norms  # once hastened, |x|² by object
+    cdef double* column_norms
 
     def __init__(self, Kernel kernel, const double[:, ::1] points):
         # Rows made together share a pass over the panels, which pays once those leave the cache.
         cdef Py_ssize_t size = points.shape[0] * points.shape[1]
         cdef Py_ssize_t batch = 1 if size < CACHE_DOUBLES else 4
         Source.__init__(self, points.shape[0], kernel.cost, batch)
-        self.kernel, self.points = kernel, points
+        self.kernel, self.formula, self.points = kernel, kernel.formula, points
         self.panels = self.arena.doubles(blocks_of(self.n, PANEL) * PANEL * points.shape[1])
         with nogil:
             clear_panel(self.panels, points.shape[1], self.n - 1)
             self.select(self.columns, self.n)
 
+    def hasten(self, const double[::1] floors):
+        """Expand |x - y|² as |x|² + |y|² - 2 x·y, a third less work, if little can cancel."""
+        cdef Formula* formula = &self.formula
+        cdef Py_ssize_t item
+        if (
+            formula.term != f.SQUARED or formula.finish not in (f.SUM, f.ROOT) or formula.gaps
+            or formula.weights != NULL or formula.gain != 1 or formula.stride < EXPAND_FROM
+        ):
+            return False
+        cdef double* norms = self.arena.doubles(2 * self.n + PANEL)
+        for item in range(self.n):
+            norms[item] = squared_norm(&self.points[item, 0], formula.stride)
+            if norms[item] > MOST_CANCELLED * floors[item] ** (1 + (formula.finish == f.ROOT)):
+                return False
+        formula.term, self.norms, self.column_norms = f.PRODUCT, norms, norms + self.n
+        for item in range(self.n + PANEL):
+            self.column_norms[item] = norms[self.columns[item]] if item < self.width else 0
+        return True
+
     cdef void select(self, const Py_ssize_t* objects, Py_ssize_t count) noexcept nogil:
+        cdef Py_ssize_t column
         Source.select(self, objects, count)
+        for column in range(0 if self.norms == NULL else count):
+            self.column_norms[column] = self.norms[objects[column]]
         if count and self.points.shape[1]:
             pack(&self.points[0, 0], self.points.shape[1], objects, count, self.panels)
 
@@ -296,11 +331,25 @@ cdef class Points(Source):
         double** rows,
     ) noexcept nogil:
         cdef const double* points[MAX_FILL_ROWS]
+        cdef double norms[MAX_FILL_ROWS]
         cdef Py_ssize_t r
         for r in range(count):
             points[r] = &self.points[objects[r], 0]
+            norms[r] = 0 if self.norms == NULL else self.norms[objects[r]]
         if start < stop:
-            fill_rows(&self.kernel.formula, points, count, self.panels, start, stop, rows)
+            fill_rows(
+                &self.formula, points, count, self.panels, start, stop, rows, norms,
+                self.column_norms,
+            )
+
+
+cdef inline double squared_norm(const double* point, Py_ssize_t d) noexcept nogil:
+    """Summed as a product is, so that a point is at 0 from itself."""
+    cdef Py_ssize_t feature
+    cdef double total = 0
+    for feature in range(d):
+        total += point[feature] * point[feature]
+    return total
 
 
 cdef struct CrossJob:
@@ -334,7 +383,7 @@ cdef void cross_block(void* context, Py_ssize_t task, int thread) noexcept nogil
                 rows[r] = panels + (stride + r) * job.span
             else:
                 rows[r] = job.out + (top + r) * job.n_columns + left
-        fill_rows(job.formula, points, count, panels, 0, width, rows)
+        fill_rows(job.formula, points, count, panels, 0, width, rows, NULL, NULL)
         if job.transposed:
             for c in range(width):
                 for r in range(count):

@@ -12,6 +12,8 @@ from .simd cimport (
 from .source cimport Source
 from .threads cimport Team, blocks_of
 
+import numpy as np
+
 cdef enum:
     TILE = 512  # two blocks' lists fit the second-level cache, and a tile's row is a page
     BAND = 8    # rows made at once
@@ -44,6 +46,16 @@ cdef class Shortlists:
             source.descend(True)
             self.team.lead(sweep, <void*>self)
             source.descend(False)
+
+    def floors(self):
+        """For each object, a value that none of its own is below."""
+        cdef Py_ssize_t item, entry
+        cdef double[::1] least = np.empty(self.source.n)
+        for item in range(self.source.n):
+            least[item] = self.reach[item]
+            for entry in range(self.counts[item]):
+                least[item] = min(least[item], self.lists[item].distances[entry])
+        return least.base
 
 
 cdef int sweep(void* context) except -1 nogil:

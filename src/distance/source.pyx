@@ -24,6 +24,12 @@ cdef class Source:
         for column in range(n):
             self.columns[column] = column
 
+    def hasten(self, const double[::1] floors):
+        """Allow values that differ in their last bits, given that none of object i's is below
+        floors[i]. Return whether they will come sooner.
+        """
+        return False
+
     cdef bint is_cheap(self, Py_ssize_t item) noexcept nogil:
         """Whether an object's row may as well be made twice as kept."""
         return True

@@ -75,17 +75,19 @@ cdef void write_band(void* context, Py_ssize_t band, int thread) noexcept nogil:
     """Store the values for later groups; or just the total so far, where those have more to add."""
     cdef Job* job = <Job*>context
     cdef double totals[GROUPS * STRETCH]
-    cdef Py_ssize_t r, group, stop, split, n = (<Grouped>job.source).n
+    cdef Py_ssize_t r, group, stop, first, whole, n = (<Grouped>job.source).n
     cdef Py_ssize_t top = job.top + band * GROUPS, start = top
     cdef double* row
+    cdef double* out
     while start < n:
         stop = min(start + STRETCH // 2, n)
         separate(job.totals + (band * n + start) * GROUPS, stop - start, totals)
         for r in range(min(<Py_ssize_t>GROUPS, job.bottom - top)):
             group, row = top + r, &totals[r * STRETCH] - start
-            finish(<Grouped>job.source, group, row, max(job.whole_from[group], start), stop)
-            split = min(max(group + 1, start), stop)
-            memcpy(job.out + row_offset(n, group) + split, row + split, (stop - split) * 8)
+            out, first = job.out + row_offset(n, group), min(max(group + 1, start), stop)
+            whole = min(max(job.whole_from[group], first), stop)
+            memcpy(out + first, row + first, (whole - first) * 8)
+            finish(<Grouped>job.source, group, row, whole, stop, out)
         start = stop
 
 
@@ -110,10 +112,11 @@ cdef void add_to_earlier(void* context, Py_ssize_t block, int thread) noexcept n
             row[job.top + other] = joined(
                 kind, row[job.top + other], totals[(other & -GROUPS) * n + (other & GROUPS - 1)]
             )
-        finish(<Grouped>job.source, group, row, start, stop)
+        finish(<Grouped>job.source, group, row, start, stop, row)
 
 
 cdef inline void finish(
-    Grouped source, Py_ssize_t group, double* row, Py_ssize_t start, Py_ssize_t stop
+    Grouped source, Py_ssize_t group, const double* row, Py_ssize_t start, Py_ssize_t stop,
+    double* out,
 ) noexcept nogil:
-    source.finish(group, row, source.sizes, source.spreads, start, stop)
+    source.finish(group, row, source.sizes, source.spreads, start, stop, out)

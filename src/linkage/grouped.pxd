@@ -43,8 +43,8 @@ cdef class Grouped(Source):
         Py_ssize_t high, bint rightwards, double* totals,
     ) noexcept nogil
     cdef void finish(
-        self, Py_ssize_t group, double* row, const double* sizes, const double* spreads,
-        Py_ssize_t start, Py_ssize_t stop,
+        self, Py_ssize_t group, const double* row, const double* sizes, const double* spreads,
+        Py_ssize_t start, Py_ssize_t stop, double* out,
     ) noexcept nogil
 
 

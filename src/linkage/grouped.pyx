@@ -77,7 +77,7 @@ cdef class Grouped(Source):
         cdef double* row
         cdef Py_ssize_t band, r, end
         while start < stop:
-            end = min(start + STRETCH, stop)
+            end = stretch_end(self, start, stop)
             for band in range(blocks_of(count, GROUPS)):
                 clear(self.kind, totals, GROUPS * (end - start))
                 self.add_pairs(
@@ -87,26 +87,29 @@ cdef class Grouped(Source):
                 separate(totals, end - start, work.totals)
                 for r in range(band * GROUPS, min(band * GROUPS + GROUPS, count)):
                     row = &work.totals[r % GROUPS * STRETCH] - start
-                    self.finish(objects[r], row, self.column_sizes, self.column_spreads, start, end)
-                    memcpy(rows[r] + start, row + start, (end - start) * 8)
+                    self.finish(
+                        objects[r], row, self.column_sizes, self.column_spreads, start, end, rows[r]
+                    )
             start = end
 
     cdef void finish(
-        self, Py_ssize_t group, double* row, const double* sizes, const double* spreads,
-        Py_ssize_t start, Py_ssize_t stop,
+        self, Py_ssize_t group, const double* row, const double* sizes, const double* spreads,
+        Py_ssize_t start, Py_ssize_t stop, double* out,
     ) noexcept nogil:
         """Turn a group's totals into dissimilarities. `sizes` and `spreads` go by column."""
         cdef Whole own = Whole(self.sizes[group], self.spreads[group])
         cdef Py_ssize_t c
         if self.kind == AVERAGE:
             for c in range(start, stop):
-                row[c] = from_total(AVERAGE, False, row[c], own, Whole(sizes[c], 0))
+                out[c] = from_total(AVERAGE, False, row[c], own, Whole(sizes[c], 0))
         elif self.kind == WARD and self.rooted:
             for c in range(start, stop):
-                row[c] = from_total(WARD, True, row[c], own, Whole(sizes[c], spreads[c]))
+                out[c] = from_total(WARD, True, row[c], own, Whole(sizes[c], spreads[c]))
         elif self.kind == WARD:
             for c in range(start, stop):
-                row[c] = from_total(WARD, False, row[c], own, Whole(sizes[c], spreads[c]))
+                out[c] = from_total(WARD, False, row[c], own, Whole(sizes[c], spreads[c]))
+        elif out != row and start < stop:
+            memcpy(out + start, row + start, (stop - start) * 8)
 
     cdef void add_pairs(
         self, Pass* work, const Py_ssize_t* groups, Py_ssize_t count, Py_ssize_t low,
@@ -125,6 +128,17 @@ cdef class Grouped(Source):
             add_pairs_as(AVERAGE, self, work, groups, count, low, high, rightwards, totals)
         else:
             add_pairs_as(WARD, self, work, groups, count, low, high, rightwards, totals)
+
+
+cdef inline Py_ssize_t stretch_end(Grouped source, Py_ssize_t start, Py_ssize_t stop) noexcept nogil:
+    """If it can, a stretch ends with a block of member columns, which is then not made twice."""
+    cdef Py_ssize_t end
+    if stop - start <= STRETCH:
+        return stop
+    for end in range(start + STRETCH, start + STRETCH // 2, -1):
+        if source.first[end] % COLUMN_BLOCK == 0:
+            return end
+    return start + STRETCH
 
 
 cdef inline inlined add_pairs_as(
