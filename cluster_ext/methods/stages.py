@@ -25,8 +25,9 @@ from .rows import ALTERNATIVE, Linkage, budgeted_rows, new_rows, spare_bytes
 STAGES_FROM = 4000  # objects; the chain on rows is as quick for fewer
 FEW_OBJECTS = 2000  # their rows stay in cache, so no further stage pays
 _LIST_BYTES = 700  # for each object
-# The share of the objects that a stage must merge away. The first bounds the stored matrix too.
-_FIRST_SHARE, _LATER_SHARE = 0.25, 0.12
+# The share of the objects that a stage must merge away, to be quicker than the chain on rows.
+_SHARE, _SKETCHED_SHARE = 0.12, 0.06
+_COPIED_SHARE = 0.19  # of a caller's matrix: the clusters' is then under two thirds of its size
 
 
 def allowance_for(n: int) -> float:
@@ -97,11 +98,10 @@ class Stages:
             count = chain.run(merges)
         if self.source is self.base and update in ("average", "weighted") and self.sketch:
             self.base.hasten(lists.floors())  # a mean rounds anyway
-        if self.stored is not None:
-            return count if count >= _LATER_SHARE * n else 0
+        if self.stored is not None or not self.base.is_stored:
+            return count if count >= (_SKETCHED_SHARE if self.sketch else _SHARE) * n else 0
         wanted = 8 * (n - count) ** 2  # twice the matrix
-        fits = not self.base.is_stored or memory_allowance(wanted) == wanted
-        return count if count >= _FIRST_SHARE * n and fits else 0
+        return count if count >= _COPIED_SHARE * n and memory_allowance(wanted) == wanted else 0
 
     def merge_by_rows(self, merges: np.ndarray) -> int:
         """Finish the tree, or go on until the rows reach the allowance."""
