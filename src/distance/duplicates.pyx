@@ -6,17 +6,21 @@ from libc.string cimport memcpy, memset
 from .arena cimport Arena
 
 
+cdef inline uint64_t mix(uint64_t bits) noexcept nogil:
+    bits = (bits ^ (bits >> 32)) * <uint64_t>0x9e3779b97f4a7c15
+    return bits ^ (bits >> 29)
+
+
 cdef inline uint64_t hash_row(const double* row, Py_ssize_t d) noexcept nogil:
-    cdef uint64_t bits, mixed = 0
+    """Three states take the features in turn, so that none waits for its last product."""
+    cdef uint64_t bits, a = 0, b = 1, c = 2
     cdef double value
     cdef Py_ssize_t feature
     for feature in range(d):
         value = row[feature] + 0.0  # -0.0 becomes 0.0
         memcpy(&bits, &value, 8)
-        mixed ^= bits
-        mixed = (mixed ^ (mixed >> 32)) * <uint64_t>0x9e3779b97f4a7c15
-        mixed ^= mixed >> 29
-    return mixed * <uint64_t>0xbf58476d1ce4e5b9
+        a, b, c = b, c, mix(a ^ bits)
+    return mix(mix(mix(a) ^ b) ^ c) * <uint64_t>0xbf58476d1ce4e5b9
 
 
 cdef inline bint equal_rows(const double* a, const double* b, Py_ssize_t d) noexcept nogil:

@@ -7,6 +7,7 @@ of all. The lists bound each listed cluster's distance from below, and few need 
 
 cimport cython
 from libc.math cimport INFINITY, fabs, sqrt
+from libc.stdint cimport int32_t
 
 from .arena cimport Arena
 from .chain cimport Chain
@@ -15,7 +16,7 @@ from .disjoint cimport find_root
 from .lance_williams cimport AVERAGE, COMPLETE, WARD, WEIGHTED
 from .members cimport Whole, from_total, joined, no_pairs, pair_term
 from .shortlists cimport ROOM, Shortlist, Shortlists
-from .simd cimport inlined
+from .simd cimport inlined, prefetch
 from .source cimport MAX_FILL_ROWS, Source
 
 import numpy as np
@@ -31,18 +32,21 @@ cdef double ROUNDING = 1e-12  # of a difference between sums of up to 2,048 term
 cdef double[2] UNLESS_ALL = [INFINITY, 0]  # looked up, where a branch would be mispredicted
 
 cdef struct Member:
-    Py_ssize_t cluster, next  # the next member, or -1
+    int32_t cluster, next  # the next member, or -1
     double mass
 
 cdef struct Cluster:  # named after its first member
     Whole whole
-    Py_ssize_t count, last
-    Py_ssize_t serial  # of its last candidacy, counting through all searches
+    int32_t count, last
+    # Of its pairs on the lists of the cluster being searched for; blank between searches.
+    int32_t n_listed
+    double listed    # their total
+    double replaced  # what they would total at the reach
 
 cdef struct Candidate:
-    Py_ssize_t cluster, n_listed
-    double listed    # the total of the listed pairs
-    double replaced  # what those pairs would total at the reach
+    double bound
+    int32_t cluster
+    bint tight  # all its pairs are listed
 
 cdef struct Search:
     Py_ssize_t item, n_members, n_open
@@ -66,9 +70,8 @@ cdef class ShortlistChain(Chain):
     cdef bint rooted
     cdef Member* members
     cdef Cluster* clusters
-    cdef Py_ssize_t n_serials
-    cdef Candidate* candidates
-    cdef Neighbour* open  # a lower bound, and a place among the candidates
+    cdef Py_ssize_t* listed  # clusters
+    cdef Candidate* open
 
     def __init__(
         self, Shortlists shortlists, Source source, str kind, bint rooted,
@@ -81,11 +84,11 @@ cdef class ShortlistChain(Chain):
         self.prepare(n, heights, arena)
         self.members = <Member*>arena.take(n * sizeof(Member))
         self.clusters = <Cluster*>arena.take(n * sizeof(Cluster))
-        self.candidates = <Candidate*>arena.take(most * sizeof(Candidate))
-        self.open = <Neighbour*>arena.take(most * sizeof(Neighbour))
+        self.listed = arena.indices(most)
+        self.open = <Candidate*>arena.take(most * sizeof(Candidate))
         for item in range(n):
             self.members[item] = Member(item, -1, masses[item])
-            self.clusters[item] = Cluster(Whole(masses[item], 0), 1, item, -1)
+            self.clusters[item] = Cluster(Whole(masses[item], 0), 1, item, 0, no_pairs(self.kind), 0)
 
     cdef int merge(self, Py_ssize_t a, Py_ssize_t b, double gap) except -1 nogil:
         cdef Cluster* both = &self.clusters[b]
@@ -129,7 +132,10 @@ cdef inline Py_ssize_t list_members(
     ShortlistChain self, Py_ssize_t item, Py_ssize_t* out
 ) noexcept nogil:
     cdef Py_ssize_t count = 0
+    cdef size_t line
     while item >= 0:
+        for line in range(sizeof(Shortlist) // 64):  # it is searched now, or may well be next
+            prefetch(<const char*>&self.shortlists.lists[item] + 64 * line)
         out[count], item = item, self.members[item].next
         count += 1
     return count
@@ -158,45 +164,41 @@ cdef inline inlined bound_candidates(int kind, ShortlistChain self, Search* sear
 
     Under complete linkage, a cluster within the reach is wholly on the widest list.
     """
-    cdef Py_ssize_t member, entry, place, n_open = 0, count = 0, first = self.n_serials
+    cdef Py_ssize_t member, entry, place, n_open = 0, count = 0
     cdef const Shortlist* shortlist
     cdef const Member* members = self.members
     cdef const Member* other
     cdef Cluster* clusters = self.clusters
-    cdef Candidate* candidates = self.candidates
+    cdef Cluster* cluster
+    cdef Py_ssize_t* listed = self.listed
     cdef Cluster own = clusters[search.item]
     cdef double mass, reach, value
-    cdef bint rooted = self.rooted
+    cdef bint tight, rooted = self.rooted
     for place in range(1 if kind == COMPLETE else search.n_members):
         member = search.members[place]
         shortlist, reach = &self.shortlists.lists[member], self.shortlists.reach[member]
         mass = members[member].mass
         for entry in range(self.shortlists.counts[member]):
             other = &members[shortlist.items[entry]]
-            candidates[count] = Candidate(other.cluster, 0, no_pairs(kind), 0)
-            # An old serial is negative here, and so the greater of the two when unsigned.
-            place = min(<size_t>(clusters[other.cluster].serial - first), <size_t>count)
-            count += place == count
-            clusters[other.cluster].serial = first + place
-            candidates[place].n_listed += 1
+            cluster, listed[count] = &clusters[other.cluster], other.cluster
+            count += cluster.n_listed == 0
+            cluster.n_listed += 1
             value = pair_term(kind, rooted, mass, other.mass, shortlist.distances[entry])
-            candidates[place].listed = joined(kind, candidates[place].listed, value)
-            candidates[place].replaced += pair_term(kind, rooted, mass, other.mass, reach)
-    self.n_serials += count
+            cluster.listed = joined(kind, cluster.listed, value)
+            cluster.replaced += pair_term(kind, rooted, mass, other.mass, reach)
     for place in range(count):
-        member = candidates[place].cluster
-        value = search.per_mass * clusters[member].whole.mass
-        value += search.per_member * clusters[member].count
-        value -= candidates[place].replaced + ROUNDING * fabs(value)
+        member = listed[place]
+        cluster = &clusters[member]
+        tight = cluster.n_listed == <Py_ssize_t>own.count * cluster.count
         if kind == COMPLETE:
-            value = candidates[place].listed
-            value += UNLESS_ALL[candidates[place].n_listed == clusters[member].count]
+            value = cluster.listed + UNLESS_ALL[cluster.n_listed == cluster.count]
         else:
-            value = candidates[place].listed + value * (
-                candidates[place].n_listed < own.count * clusters[member].count
-            )
-        value = from_total(kind, rooted, value, own.whole, clusters[member].whole)
-        self.open[n_open] = Neighbour(value, place)
+            value = search.per_mass * cluster.whole.mass + search.per_member * cluster.count
+            value -= cluster.replaced + ROUNDING * fabs(value)
+            value = cluster.listed + value * (not tight)
+        value = from_total(kind, rooted, value, own.whole, cluster.whole)
+        cluster.n_listed, cluster.listed, cluster.replaced = 0, no_pairs(kind), 0
+        self.open[n_open] = Candidate(value, member, tight)
         n_open += (value <= search.found.distance) & (member != search.item) & (
             member != search.found.item
         )
@@ -216,22 +218,22 @@ cdef void settle_likeliest(ShortlistChain self, Search* search) noexcept nogil:
     """Close the candidates of least bound, or all once none could be nearest."""
     cdef Py_ssize_t columns[MOST_COLUMNS]
     cdef Py_ssize_t place, best, width = 0
-    cdef const Candidate* candidate
-    cdef Neighbour* open = self.open
+    cdef Candidate candidate
+    cdef Candidate* open = self.open
     cdef double least
     cdef bint tight = False
     while search.n_open and width < FEW_COLUMNS and not tight:
-        best, least = 0, open[0].distance
+        best, least = 0, open[0].bound
         for place in range(1, search.n_open):
-            best += (place - best) * (open[place].distance < least)
-            least = min(least, open[place].distance)
+            best += (place - best) * (open[place].bound < least)
+            least = min(least, open[place].bound)
         if not could_win(self, least, search.found):
             search.n_open = 0
             break
-        candidate = &self.candidates[open[best].item]
+        candidate = open[best]
         search.n_open -= 1
         open[best] = open[search.n_open]
-        tight = candidate.n_listed == search.n_members * self.clusters[candidate.cluster].count
+        tight = candidate.tight
         if tight and self.shortlists.source is self.source:
             search.found = Neighbour(least, candidate.cluster)
         else:
