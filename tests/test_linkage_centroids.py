@@ -80,10 +80,10 @@ def test_the_search_suits_the_data(shape, n, d, search):
 
 
 @pytest.mark.parametrize("method", ["centroid", "median"])
-@pytest.mark.parametrize("scale", [1, 1e200])
-def test_a_matrix_of_few_dimensions_is_linked_through_its_points(method, scale):
-    y = pdist(table("groups", 2100, 6))
-    assert points_behind(Stored(y * scale, "y", 1), 1).shape == (2100, 6)
+@pytest.mark.parametrize(("d", "scale"), [(6, 1), (6, 1e200), (40, 1)])
+def test_a_matrix_of_few_dimensions_is_linked_through_its_points(method, d, scale):
+    y = pdist(table("groups", 2100, d))
+    assert points_behind(Stored(y * scale, "y", 1), 1).shape == (2100, d)
     Z, expected = linkage(y * scale, method), scipy_hierarchy.linkage(y, method)
     assert_allclose(Z, expected * [1, 1, scale, 1], rtol=1e-11)
     assert Z[0, 2] == y.min() * scale
@@ -104,5 +104,13 @@ def test_points_must_reproduce_every_distance():
         bent = square.copy()
         bent[i, j] = bent[j, i] = square[i, j] * (1 + 1e-9)
         assert points_behind(Stored(squareform(bent), "y", 1), 2) is None
-    for y in (pdist(X, "cityblock"), pdist(table("cloud", 300, 21)), np.zeros(45)):
+    for y in (pdist(X, "cityblock"), pdist(table("cloud", 300, 41)), np.zeros(45)):
         assert points_behind(Stored(y, "y", 1), 1) is None
+
+
+def test_dimensions_that_a_sample_misses_are_found():
+    X = np.c_[table("cloud", 300, 3), np.zeros((300, 45))]
+    X[1, 3] = 1
+    assert points_behind(Stored(pdist(X), "y", 1), 1).shape == (300, 4)
+    X[1::4, 3:] = table("cloud", 75, 45)
+    assert points_behind(Stored(pdist(X), "y", 1), 1) is None

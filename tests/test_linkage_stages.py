@@ -4,11 +4,12 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.cluster import hierarchy as scipy_hierarchy
-from scipy.spatial.distance import pdist
+from scipy.spatial.distance import pdist, squareform
 
 import cluster_ext as ce
 from bench.shapes import SHAPES, table
-from cluster_ext._core.pairwise import write_square
+from cluster_ext._core.pairwise import write_condensed, write_square
+from cluster_ext._core.shortlists import Shortlists
 from cluster_ext._core.subset import Subset
 from cluster_ext.hierarchy import linkage
 from cluster_ext.measures.pairs import as_pairs
@@ -140,3 +141,39 @@ def test_a_sketch_is_a_lower_bound(shape, d, metric):
     assert (bounds <= exact + rounding).all()
     if shape in ("cloud", "uniform") and d > 2:
         assert_allclose(bounds, exact, rtol=2e-3)
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "sqeuclidean"])
+@pytest.mark.parametrize("shape", SHAPES)
+def test_squares_are_expanded_only_where_little_cancels(shape, metric):
+    X = table(shape, 200, 70)
+    recipe, exact, values = as_pairs(X, metric).recipe, pdist(X, metric), np.empty(19900)
+    floors, source = Shortlists(recipe.sketch(), 1).floors(), recipe.source()
+    assert (floors <= (squareform(exact) + np.diag(np.full(200, np.inf))).min(axis=1)).all()
+    hostile = shape in ("chain", "pairs", "duplicates", "far")
+    assert source.hasten(floors) != hostile
+    write_condensed(source, values, 2)
+    assert_allclose(values, exact, rtol=0 if shape in ("binary", "grid") else 1e-13)
+
+
+@pytest.mark.parametrize("metric", ["cityblock", "seuclidean", "cosine"])
+def test_other_sums_are_not_expanded(metric):
+    source = as_pairs(table("cloud", 50, 70), metric).source()
+    assert not source.hasten(np.full(50, 1e3))
+
+
+@pytest.mark.parametrize("allowance", [4000, 1e9])
+@pytest.mark.parametrize("method", REDUCIBLE[:3])
+@pytest.mark.parametrize("shape", ["groups", "cloud", "binary", "hubs", "outlier"])
+def test_each_merge_of_wide_rows_is_a_closest_pair(shape, method, allowance, staged, monkeypatch):
+    monkeypatch.setattr(stages, "allowance_for", lambda n: allowance)
+    X = table(shape, 270, 50)
+    y, Z = pdist(X), linkage(X, method)
+    replay(Z, y, method)
+    assert method != "complete" or np.isin(Z[:, 2], ce.distance.pdist(X)).all()
+
+
+@pytest.mark.parametrize("method", REDUCIBLE[:3])
+def test_a_wide_cloud_keeps_to_stages(method, staged):
+    linkage(table("cloud", 6000, 400), method)
+    assert min(staged, default=6000) < 3000

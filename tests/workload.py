@@ -15,6 +15,7 @@ CALLS = {
     "prim": lambda **kw: ce.hierarchy.linkage(WIDE, "single", "hamming", **kw),
     "chain": lambda **kw: ce.hierarchy.linkage(X[:4000].round(), "average", **kw),
     "stages": lambda **kw: ce.hierarchy.linkage(X[:, :6].round(1), "average", **kw),
+    "expanded": lambda **kw: ce.hierarchy.linkage(WIDE / 3, "average", **kw),
     "stored stages": lambda **kw: ce.hierarchy.linkage(ce.distance.pdist(WIDE), "ward", **kw),
     "square": lambda **kw: ce.hierarchy.linkage(WIDE[:300], "centroid", **kw),
     "points behind": lambda **kw: ce.hierarchy.linkage(

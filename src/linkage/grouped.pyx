@@ -130,7 +130,9 @@ cdef class Grouped(Source):
             add_pairs_as(WARD, self, work, groups, count, low, high, rightwards, totals)
 
 
-cdef inline Py_ssize_t stretch_end(Grouped source, Py_ssize_t start, Py_ssize_t stop) noexcept nogil:
+cdef inline Py_ssize_t stretch_end(
+    Grouped source, Py_ssize_t start, Py_ssize_t stop
+) noexcept nogil:
     """If it can, a stretch ends with a block of member columns, which is then not made twice."""
     cdef Py_ssize_t end
     if stop - start <= STRETCH:

@@ -88,7 +88,9 @@ cdef class ShortlistChain(Chain):
         self.open = <Candidate*>arena.take(most * sizeof(Candidate))
         for item in range(n):
             self.members[item] = Member(item, -1, masses[item])
-            self.clusters[item] = Cluster(Whole(masses[item], 0), 1, item, 0, no_pairs(self.kind), 0)
+            self.clusters[item] = Cluster(
+                Whole(masses[item], 0), 1, item, 0, no_pairs(self.kind), 0
+            )
 
     cdef int merge(self, Py_ssize_t a, Py_ssize_t b, double gap) except -1 nogil:
         cdef Cluster* both = &self.clusters[b]
