@@ -31,7 +31,7 @@ def test_condensed(race, method):
     run(race, ce.distance.pdist(table("groups", 10_000, 10)), method, 4)
 
 
-@pytest.mark.parametrize("method", ["single", "average", "ward", "centroid"])
+@pytest.mark.parametrize("method", ["single", "average", "ward", "centroid", "median"])
 @pytest.mark.parametrize(
     ("shape", "d"), [("uniform", 10), ("duplicates", 10), ("cloud", 30), ("chain", 10)]
 )
@@ -65,17 +65,22 @@ def test_small(race, n, target, method):
     run(race, table("groups", n, 10), method, target, without=others)
 
 
-@pytest.mark.parametrize("method", ["single", "average", "ward"])
+@pytest.mark.parametrize("method", ["single", "average", "ward", "centroid"])
 @pytest.mark.parametrize("d", [3, 50])
 @pytest.mark.parametrize("shape", [shape for shape in SHAPES if shape != "groups"])
 def test_shapes(race, shape, d, method):
     run(race, table(shape, 6000, d), method, 1, same_start, without=["SciPy", "quitefastmst"])
 
 
-@pytest.mark.parametrize("method", ["complete", "average", "ward", "centroid"])
+@pytest.mark.parametrize("method", METHODS[1:])
 @pytest.mark.parametrize("d", [10, 100])
 def test_one_cloud(race, d, method):
     run(race, table("cloud", 10_000, d), method, target_for(method, d), without=["SciPy"])
+
+
+@pytest.mark.parametrize("method", ["complete", "average", "ward"])
+def test_wide_cloud(race, method):
+    run(race, table("cloud", 10_000, 400), method, None, without=["SciPy", "fastcluster (vector)"])
 
 
 @pytest.mark.parametrize("method", ["single", "average", "ward"])

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from . import _core as _core  # an unbuilt checkout fails here, and says how to build
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 # Each module's public names. A module listed under its own last name is public itself.
 _EXPORTS = {

@@ -19,7 +19,7 @@ from .coordinates import points_behind, restore_heights
 from .distinct import Distinct
 from .rows import Linkage, new_rows
 from .spatial import merge_by_boruvka
-from .stages import STAGES_FROM, Stages
+from .stages import FEW_OBJECTS, STAGES_FROM, Stages
 
 LINKAGES = {
     "single": Linkage("single", "prim"),
@@ -80,7 +80,8 @@ def _from_distinct_rows(pairs: Computed, method: Linkage, workers: int) -> np.nd
         recipe = replace(recipe, tables=[recipe.tables[0][distinct.rows]])
     if n > 1:
         sizes = distinct.sizes() if method.update == "average" else None
-        wants_sketch = method.driver == "chain" and n > STAGES_FROM and d >= _SKETCH_FROM
+        is_large = n > STAGES_FROM or (n > FEW_OBJECTS and d >= _WIDE)
+        wants_sketch = method.driver == "chain" and is_large and d >= _SKETCH_FROM
         sketch = recipe.sketch() if wants_sketch else None
         distinct.remaining[:] = _merge_rows(recipe.source(), sketch, method, sizes, workers)
         distinct.name_rows(slice(None))
@@ -102,8 +103,9 @@ def _merge_rows(
     source: Source, sketch: Source | None, method: Linkage, weights: np.ndarray | None, workers: int
 ) -> np.ndarray:
     n, driver = source.n, method.driver
+    is_large = n > STAGES_FROM or (n > FEW_OBJECTS and (source.is_stored or sketch is not None))
     # Prim's algorithm computes each distance once, so stages would gain it nothing.
-    if n > STAGES_FROM and (driver == "chain" or (driver == "prim" and source.is_stored)):
+    if is_large and (driver == "chain" or (driver == "prim" and source.is_stored)):
         return Stages(source, sketch, method, weights, workers).run()
     # The rows get no name here, so that the traceback of a MemoryError does not keep them.
     merges = np.empty((n - 1, 4))

@@ -22,7 +22,7 @@ from .._core.source import Condensed, Source
 from .._inputs.memory import memory_allowance, require_memory
 from .rows import ALTERNATIVE, Linkage, budgeted_rows, new_rows, spare_bytes
 
-STAGES_FROM = 4000  # objects; the chain on rows is as quick for fewer
+STAGES_FROM = 4000  # objects; the chain is as quick for fewer, on rows that are cheap to make
 FEW_OBJECTS = 2000  # their rows stay in cache, so no further stage pays
 _LIST_BYTES = 700  # for each object
 # The share of the objects that a stage must merge away, to be quicker than the chain on rows.
