@@ -6,7 +6,7 @@ import types
 import scipy.cluster.hierarchy
 import scipy.cluster.vq
 import scipy.spatial.distance
-from scipy._lib import _array_api
+from scipy._lib._array_api import xp_capabilities_table as capabilities
 
 import cluster_ext as ce
 
@@ -15,12 +15,10 @@ def swap(theirs, ours):
     # A copy, so that what we delegate to SciPy still reaches SciPy.
     swapped = types.ModuleType(theirs.__name__)
     vars(swapped).update(vars(theirs))
-    # Recent SciPy's tests look up each function's array libraries here.
-    capabilities = getattr(_array_api, "xp_capabilities_table", {})
     for name in theirs.__all__:
         function, original = getattr(ours, name), getattr(theirs, name)
         setattr(swapped, name, function)
-        if original in capabilities:
+        if original in capabilities:  # where SciPy's tests look up its array libraries
             capabilities[function] = capabilities[original]
     package, _, leaf = theirs.__name__.rpartition(".")
     sys.modules[theirs.__name__] = swapped

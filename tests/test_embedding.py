@@ -117,7 +117,8 @@ FAILED_ALLOCATION = """
 import resource, psutil, numpy as np, cluster_ext as ce
 X = np.random.default_rng(0).random((40_000, 30))
 small = ce.hierarchy.linkage(X[:3000], "complete")
-resource.setrlimit(resource.RLIMIT_AS, (psutil.Process().memory_info().vms + 10**8, -1))
+allowed = psutil.Process().memory_info().vms + 10**8
+resource.setrlimit(resource.RLIMIT_AS, (allowed, resource.RLIM_INFINITY))
 try:
     ce.hierarchy.linkage(X, "complete")
 except MemoryError:

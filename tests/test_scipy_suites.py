@@ -10,10 +10,9 @@ import pytest
 ROOT = Path(__file__).parents[1]
 SUITES = [
     "scipy.spatial.tests.test_distance",
-    "scipy.cluster.tests.test_hierarchy",
-    "scipy.cluster.tests.test_vq",
+    "scipy.cluster.hierarchy.tests.test_hierarchy",
+    "scipy.cluster.vq.tests.test_vq",
 ]
-RETIRED = "not kulczynski1 and not sokalmichener"  # metrics that SciPy 1.17 removed
 
 
 @pytest.mark.parametrize("suite", SUITES)
@@ -21,7 +20,7 @@ def test_only_documented_departures_fail(suite, tmp_path, child_environment):
     documented = set(re.findall(r"`(test_\w+)`", (ROOT / "docs/scipy.md").read_text("utf-8")))
     command = [sys.executable, "-m", "pytest", "-q", "-p", "tests.scipy_swap", "--pyargs", suite]
     run = subprocess.run(
-        [*command, "--tb=line", "-k", RETIRED],
+        [*command, "--tb=line"],
         cwd=tmp_path,
         env=child_environment,
         capture_output=True,

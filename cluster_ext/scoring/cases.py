@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -45,14 +46,8 @@ class Cases:
         if counted.all() or not counted.any():
             raise FitError("hit must hold both hits and other cases, with positive weight")
 
-    @property
+    @cached_property
     def products(self) -> Products:
-        # Not cached_property, whose lock in Python 3.11 would let only one replicate run at a time.
-        if "_products" not in self.__dict__:
-            self.__dict__["_products"] = self._correlate()
-        return self.__dict__["_products"]
-
-    def _correlate(self) -> Products:
         self.require_both_outcomes()
         if self.weights is not None and not self.weights.all():
             return self.take(np.flatnonzero(self.weights)).products

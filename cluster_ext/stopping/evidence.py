@@ -4,6 +4,7 @@ from collections.abc import Callable
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from enum import Flag, auto
+from functools import cached_property
 from typing import Any, Generic, NamedTuple, TypeGuard, TypeVar
 
 import numpy as np
@@ -22,22 +23,7 @@ from .pair_sums import PairSums, sums_of_squares
 from .partitions import Partitions
 from .scatter import Scatter
 
-T = TypeVar("T")
-
 N_RESAMPLES = 199  # by default
-
-
-class _once(Generic[T]):
-    """A cached property. Python 3.11's own has one lock for all instances: threads would queue."""
-
-    def __init__(self, compute: Callable[[Any], T]) -> None:
-        self.compute = compute
-
-    def __get__(self, instance: Any, owner: type | None = None) -> T:
-        if instance is None:
-            return self  # type: ignore[return-value]
-        value = instance.__dict__[self.compute.__name__] = self.compute(instance)
-        return value
 
 
 class Undefined(ValueError):
@@ -115,7 +101,7 @@ class Evidence:
     def n(self) -> int:
         return self.pairs.n
 
-    @_once
+    @cached_property
     def searched(self) -> np.ndarray:
         """Which of `ks` are possible answers, and not only the neighbours of one."""
         return np.array([self.wanted is None or k in self.wanted for k in self.ks.tolist()])
@@ -138,28 +124,28 @@ class Evidence:
             raise Undefined("it needs numeric observations and a built-in metric")
         return self.pairs.X
 
-    @_once
+    @cached_property
     def partitions(self) -> Partitions:
         return Partitions(self.labels)
 
-    @_once
+    @cached_property
     def k(self) -> np.ndarray:
         """The number of clusters found, or NaN for 1 and n, which most indices cannot judge."""
         k = self.partitions.k
         return np.where((k > 1) & (k < self.n), k, np.nan)
 
-    @_once
+    @cached_property
     def scatter(self) -> Scatter:
         return Scatter(self.X, self.partitions)
 
-    @_once
+    @cached_property
     def dims(self) -> int:
         """The number of variables that vary."""
         if not self.scatter.total:
             raise Undefined("all rows are equal")
         return int(np.count_nonzero(self.scatter.total_squares))
 
-    @_once
+    @cached_property
     def _squares(self) -> tuple[np.ndarray, float]:
         if self.points is not None:
             return self.scatter.squares.sum(axis=1), self.scatter.total
@@ -170,7 +156,7 @@ class Evidence:
         """Each cluster's sum of squares: Σ d² / size, where there are no coordinates."""
         return self._squares[0]
 
-    @_once
+    @cached_property
     def within(self) -> np.ndarray:
         """tr W."""
         return self.partitions.total(self.cluster_squares)
@@ -180,20 +166,20 @@ class Evidence:
         """tr T."""
         return self._squares[1]
 
-    @_once
+    @cached_property
     def center_distances(self) -> list[np.ndarray]:
         """For each partition, the (k, k) distances between its centroids."""
         centers = [self.scatter.centers[self.partitions.span(p)] for p in range(len(self.ks))]
         return [self.distances(each, each) for each in centers]
 
-    @_once
+    @cached_property
     def radii(self) -> np.ndarray:
         """(m, n): each row's distance from its centroid."""
         rows, centers = Observations(self.X, None), self.scatter.centers
         clusters = self.partitions.of_rows().astype(np.int32)
         return np.array([own_distances(rows, centers, c, True, self.workers) for c in clusters])
 
-    @_once
+    @cached_property
     def sums(self) -> PairSums:
         linked = Needs.LINKS in self.needs and self.points is not None
         return PairSums(
@@ -204,11 +190,11 @@ class Evidence:
             links=self.center_distances if linked else None,
         )
 
-    @_once
+    @cached_property
     def ranks(self) -> PairRanks:
         return PairRanks(self.pairs, self.partitions, self.workers)
 
-    @_once
+    @cached_property
     def splits(self) -> list[tuple[int, int, int, int]]:
         """For each k that has k + 1 beside it: its place, the cluster split, and the parts."""
         partitions, found = self.partitions, []
@@ -243,7 +229,7 @@ class Evidence:
         shifted[:-1] = np.where(self._adjacent, values[1:], np.nan)
         return shifted
 
-    @_once
+    @cached_property
     def _adjacent(self) -> np.ndarray:
         return np.diff(self.ks) == 1
 
