@@ -101,7 +101,7 @@ class BuildCore(build_ext):
             threaded._needs_stub = False
             try:
                 return super().build_extension(threaded)
-            except (CompileError, LinkError):
+            except CompileError, LinkError:
                 self.warn("this compiler has no OpenMP: cluster_ext will run on one thread")
         return super().build_extension(extension)
 

@@ -4,26 +4,24 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 from ._thread_limits import is_held_to_one_thread, one_thread
 
-T = TypeVar("T")
-
 _BRIEF = 2e8  # operations: over before anyone could reach the keyboard
 _SECONDS_BETWEEN_CHECKS = 0.1  # a wait with no timeout misses signals sent to other threads
 
 
-def result_of(future: Future[T]) -> T:
+def result_of[T](future: Future[T]) -> T:
     """Wait for a result, answering Ctrl-C meanwhile."""
     while not future.done():
         wait([future], _SECONDS_BETWEEN_CHECKS)
     return future.result()
 
 
-def interruptibly(operations: float, function: Callable[..., T], *arguments: Any) -> T:
+def interruptibly[T](operations: float, function: Callable[..., T], *arguments: Any) -> T:
     """``function(*arguments)``, which must release the GIL and change no argument.
 
     Ctrl-C returns at once. The abandoned call runs to its end on a thread of its own.

@@ -9,23 +9,22 @@ from collections.abc import Callable, Generator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from copy import deepcopy
-from typing import Generic, TypeAlias, TypeVar
 
 import numpy as np
+lazy from tqdm.auto import tqdm
 
 from ._inputs.options import Seed, as_count, as_workers
 from ._inputs.seeds import as_generator
 from ._interruptible import result_of
 from ._thread_limits import one_thread
 
-T = TypeVar("T")
-Task: TypeAlias = Callable[[int, np.random.Generator], T]
+type Task[T] = Callable[[int, np.random.Generator], T]
 
 _BATCHES_PER_THREAD = 32  # enough to even out the load and to move a progress bar
 _BATCHES_PER_EXECUTOR = 128  # each may carry a pickled copy of the task's data
 
 
-def resample(
+def resample[T](
     task: Task[T],
     n_resamples: int,
     *,
@@ -83,8 +82,6 @@ def resample(
     with ExitStack() as stack:
         stack.enter_context(closing(stream))
         if progress:
-            from tqdm.auto import tqdm
-
             bar = stack.enter_context(tqdm(total=len(indices), desc=description))
         for result in stream:
             results.append(result)
@@ -95,7 +92,7 @@ def resample(
     return results
 
 
-class _Shipped(Generic[T]):
+class _Shipped[T]:
     """A task that is copied once unpickled: Dask leaves arrays unaligned, which kernels forbid."""
 
     def __init__(self, task: Task[T]) -> None:
@@ -108,9 +105,9 @@ class _Shipped(Generic[T]):
         self.task = deepcopy(state["task"])
 
 
-def _in_turn(
+def _in_turn[T](
     task: Task[T], entropy: list[int], indices: range, abandoned: threading.Event | None
-) -> Generator[T, None, None]:
+) -> Generator[T]:
     with one_thread():
         for index in indices:
             if abandoned is not None and abandoned.is_set():
@@ -119,7 +116,7 @@ def _in_turn(
             yield task(index, np.random.default_rng(seed))
 
 
-def _run_batch(
+def _run_batch[T](
     task: Task[T], entropy: list[int], indices: range, abandoned: threading.Event | None
 ) -> tuple[list[T], Exception | None]:
     """The results up to the first error, which counts only if the caller reads that far."""
@@ -133,14 +130,14 @@ def _run_batch(
     return results, None
 
 
-def _on_executor(
+def _on_executor[T](
     executor: Executor,
     task: Task[T],
     entropy: list[int],
     indices: range,
     n_batches: int,
     abandoned: threading.Event | None,
-) -> Generator[T, None, None]:
+) -> Generator[T]:
     size = -(-len(indices) // n_batches)
     futures: list[Future] = []
     try:
@@ -157,9 +154,7 @@ def _on_executor(
             future.cancel()
 
 
-def _on_threads(
-    threads: int, task: Task[T], entropy: list[int], indices: range
-) -> Generator[T, None, None]:
+def _on_threads[T](threads: int, task: Task[T], entropy: list[int], indices: range) -> Generator[T]:
     pool, abandoned = ThreadPoolExecutor(threads, "cluster_ext"), threading.Event()
     interrupted = False
     try:

@@ -8,6 +8,8 @@ from contextlib import contextmanager
 from functools import lru_cache
 from typing import Any
 
+lazy from threadpoolctl import ThreadpoolController
+
 _PER_THREAD = ["openmp", "mkl"]
 _PER_PROCESS = ["openblas", "blis", "flexiblas"]
 
@@ -15,8 +17,6 @@ _PER_PROCESS = ["openblas", "blis", "flexiblas"]
 @lru_cache(maxsize=1)
 def _loaded_libraries(n_modules: int) -> Any:
     """Only an import can load another library, so the count of modules keys the cache."""
-    from threadpoolctl import ThreadpoolController
-
     return ThreadpoolController()
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.cluster import vq as _scipy
 from scipy.cluster.vq import ClusterError as ClusterError
-from scipy.cluster.vq import py_vq as py_vq
+lazy from scipy.cluster.vq import py_vq as py_vq  # SciPy 1.20 is to remove it
 
 from ._core.codebook import Codebook
 from ._core.observations import Observations

@@ -27,7 +27,9 @@ def test_every_name_finds_two_clear_groups(method):
 @pytest.mark.parametrize(("method", "metric"), [("ward", "euclidean"), ("average", "cityblock")])
 def test_cuts_match_scipy(method, metric, keep_tree):
     labels = Clusterer(method, metric)(X, [2, 5, 9], keep_tree=keep_tree).labels
-    assert all(map(same_partition, labels, cut_tree(linkage(X, method, metric), [2, 5, 9]).T))
+    assert all(
+        map(same_partition, labels, cut_tree(linkage(X, method, metric), [2, 5, 9]).T, strict=True)
+    )
 
 
 def test_a_partition_does_not_depend_on_the_other_ks():
@@ -43,7 +45,7 @@ def test_callables_return_labels_estimators_partitions_or_trees():
         lambda data, k: AgglomerativeClustering(k).fit(data),
         lambda data, k: ce.agglomerate(data),
     ):
-        assert all(map(same_partition, Clusterer(method)(X, [1, 4]).labels, expected))
+        assert all(map(same_partition, Clusterer(method)(X, [1, 4]).labels, expected, strict=True))
     by_name, by_function = (Clusterer(each)(X, [6], 3).labels for each in ("kmeans", ce.kmeans))
     assert np.array_equal(by_name, by_function)
 

@@ -40,8 +40,7 @@ def test_matches_scipy(metric, n, d):
     assert_like_scipy(sample(metric, n, d), metric)
 
 
-# SciPy 1.15 gives zeros for weighted yule, which test_measures checks by its definition.
-@pytest.mark.parametrize("metric", [metric for metric in WEIGHTABLE if metric != "yule"])
+@pytest.mark.parametrize("metric", WEIGHTABLE)
 def test_weights_match_scipy(metric):
     w = R(0).random(12)
     w[4] = 0

@@ -94,7 +94,9 @@ def test_mapped_read_only_files_are_accepted(tmp_path):
         ]
 
     arrays = T, pdist(T), linkage(T)
-    assert_same_numbers(use(*map(mapped, ("X.npy", "y.npy", "Z.npy"), arrays)), use(*arrays))
+    assert_same_numbers(
+        use(*map(mapped, ("X.npy", "y.npy", "Z.npy"), arrays, strict=True)), use(*arrays)
+    )
 
 
 def test_the_estimator_does_not_cancel_between_far_groups():

@@ -1,4 +1,4 @@
-import runpy
+import subprocess
 import sys
 from base64 import b64decode
 from html.parser import HTMLParser
@@ -56,11 +56,14 @@ def test_a_report_of_one_cluster_repeats_exactly():
     assert page == result.to_html()
 
 
-def test_quickstart_needs_only_the_plot_extra(tmp_path, monkeypatch, capsys):
-    for name in "sklearn", "polars", "dask", "networkx":
-        monkeypatch.setitem(sys.modules, name, None)
-    monkeypatch.chdir(tmp_path)
-    runpy.run_path(str(Path(__file__).parents[1] / "docs/examples/quickstart.py"))
-    printed = capsys.readouterr().out
+def test_quickstart_needs_only_the_plot_extra(tmp_path, child_environment):
+    code = (  # a new process, in which no lazy import has been resolved
+        "import runpy, sys;"
+        "sys.modules.update(sklearn=None, polars=None, dask=None, networkx=None);"
+        "runpy.run_path(sys.argv[1])"
+    )
+    script = Path(__file__).parents[1] / "docs/examples/quickstart.py"
+    command = [sys.executable, "-W", "error", "-c", code, script]
+    printed = subprocess.check_output(command, cwd=tmp_path, env=child_environment, text=True)
     assert "setosa" in printed and printed.count("same answer") == 3
     assert "setosa" in Page((tmp_path / "cluster_report.html").read_text("utf-8")).text

@@ -6,6 +6,7 @@ from math import frexp, inf
 from typing import Any, NamedTuple, TypeGuard
 
 import numpy as np
+lazy import pandas as pd
 
 from .._core.survey import survey
 
@@ -76,8 +77,6 @@ def is_missing(cells: np.ndarray) -> np.ndarray:
         return np.zeros(cells.shape, bool)
     if cells.dtype.kind == "f":
         return np.isnan(cells)
-    import pandas as pd
-
     return pd.isna(cells)
 
 

@@ -7,6 +7,7 @@ from math import isqrt
 from typing import Any
 
 import numpy as np
+lazy from scipy.cluster.hierarchy import ClusterWarning
 
 from .arrays import Extent, as_floats, check_finite, extent_of, names_of
 from .lists import as_list
@@ -59,8 +60,6 @@ def warn_if_distance_matrix(X: np.ndarray, name: str, stacklevel: int) -> None:
     if X.shape[0] != X.shape[1] or not np.allclose(X.diagonal(), 0):
         return
     if (X >= -1e-8).all() and np.allclose(X, X.T):
-        from scipy.cluster.hierarchy import ClusterWarning
-
         warnings.warn(
             f"{name} looks suspiciously like an uncondensed distance matrix, but is read as "
             f"observations. If it holds distances, pass cluster_ext.Dissimilarity({name}).",

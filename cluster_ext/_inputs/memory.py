@@ -1,5 +1,7 @@
 """Refuse work that cannot fit, before it starts."""
 
+lazy import psutil
+
 _ALWAYS_FITS = 64 * 2**20  # asking the system would cost more than a call this small
 
 
@@ -7,8 +9,6 @@ def memory_allowance(wanted: float) -> int:
     """`wanted` bytes, or what the machine has free if that is less."""
     if wanted <= _ALWAYS_FITS:
         return int(wanted)
-    import psutil
-
     return int(min(wanted, psutil.virtual_memory().available))
 
 

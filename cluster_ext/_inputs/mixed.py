@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+lazy import pandas as pd
 
 from .arrays import as_floats, frame_columns, is_frame, is_missing
 
@@ -36,8 +37,6 @@ def _columns(table: Any, name: str) -> list[tuple[Any, Any]]:
 
 
 def _read(parts: Sequence[tuple[Any, Any]], name: str) -> tuple[np.ndarray, bool]:
-    import pandas as pd
-
     label, dtype = f"column {parts[0][0]!r} of {name}", parts[0][1].dtype
     cells = np.concatenate([np.asarray(series) for _, series in parts])
     if getattr(dtype, "ordered", False):

@@ -3,19 +3,15 @@
 from collections.abc import Mapping
 from math import inf, isfinite
 from numbers import Integral, Real
-from typing import Any, TypeAlias, TypeVar
+from typing import Any
 
 import numpy as np
 
 from .._core.threads import default_workers
 from .arrays import as_floats, check_finite, is_missing
 
-T = TypeVar("T")
-
 # What numpy.random.default_rng takes.
-Seed: TypeAlias = (
-    "int | np.random.Generator | np.random.SeedSequence | np.random.BitGenerator | None"
-)
+type Seed = int | np.random.Generator | np.random.SeedSequence | np.random.BitGenerator | None
 
 
 def as_count(value: Any, name: str, low: int = 1, high: float = inf) -> int:
@@ -47,7 +43,7 @@ def as_workers(workers: int | None) -> int:
     return as_count(workers, "workers")
 
 
-def look_up(table: Mapping[str, T], key: Any, name: str) -> T:
+def look_up[T](table: Mapping[str, T], key: Any, name: str) -> T:
     """The entry of `table` that the argument `name` asks for."""
     if not isinstance(key, str) or key not in table:
         raise ValueError(f"{name} must be one of {', '.join(map(repr, table))}; got {key!r}")

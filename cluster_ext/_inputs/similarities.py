@@ -4,6 +4,7 @@ from collections.abc import Hashable, Sequence
 from typing import Any
 
 import numpy as np
+lazy from scipy.spatial.distance import squareform
 
 from .arrays import as_floats, check_finite, names_of
 from .dissimilarity import Dissimilarity, rounding_level
@@ -25,8 +26,6 @@ def as_similarities(
     The given diagonal is never read. A `Dissimilarity` d stands for the similarities max(d) − d.
     """
     if isinstance(values, Dissimilarity):
-        from scipy.spatial.distance import squareform
-
         check_size_limit(values.n, max_rows, method)
         distances = values.values.astype(np.float64)
         square, names = squareform(distances.max() - distances), values.names

@@ -47,7 +47,7 @@ def read_table(data: Any, columns: Any = None, outside: Any = None, name: str = 
         unwanted = label in held_out or (chosen is not None and label not in chosen)
         try:
             read[label] = read_column(cells, label, rows)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             if not unwanted:
                 raise
             read[label] = Column("categories", np.asarray(cells))

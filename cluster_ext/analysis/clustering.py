@@ -25,7 +25,7 @@ class Method:
     refined: bool
 
     @classmethod
-    def of(cls, method: Any, metric: MetricLike, refine: bool | None, options: Any) -> "Method":
+    def of(cls, method: Any, metric: MetricLike, refine: bool | None, options: Any) -> Method:
         """By default Ward's clusters are refined, since K-means lowers the same sum of squares."""
         if refine not in (None, True, False):
             raise TypeError(f"refine must be True, False or None, got {refine!r}")
@@ -65,7 +65,7 @@ class Classifier:
     @classmethod
     def of(
         cls, X: np.ndarray, labels: np.ndarray, measure: dict[str, Any], workers: int
-    ) -> "Classifier":
+    ) -> Classifier:
         """Centroids, if they give the clustered rows their own labels; or else those rows."""
         metric = measure["metric"]
         by_centroid = cls(centroids(X, labels), np.arange(labels.max() + 1), _EUCLIDEAN)

@@ -6,25 +6,25 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from importlib.resources import files
 from io import BytesIO
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy from jinja2 import Environment, StrictUndefined
+lazy from matplotlib import rc_context
+lazy from matplotlib.figure import Figure
 
 from .. import __version__
 from ..interpret import plot
 from ..interpret.plot._canvas import PALETTE
 from ..interpret.wording import listing, number
 from ..stopping.sampling import sample_rows
-
-if TYPE_CHECKING:
-    from .result import Analysis
+lazy from .result import Analysis
 
 _MAX_ROWS = 5000  # for the plots whose cost is n²
 _MAX_SCALED_ROWS = 1000  # for scaling under a metric that has no coordinates
 
 
-def render(analysis: "Analysis", title: str, whole_page: bool) -> str:
+def render(analysis: Analysis, title: str, whole_page: bool) -> str:
     """The notebook's view is the page less its head and its evidence."""
-    from jinja2 import Environment, StrictUndefined
-
     found = analysis.description
     clusters = [
         {
@@ -65,9 +65,6 @@ def render(analysis: "Analysis", title: str, whole_page: bool) -> str:
 
 def _image(draw: Callable[..., Any], height: float) -> str:
     """An SVG data address. Its text is left to the browser, whose fonts cover every script."""
-    from matplotlib import rc_context
-    from matplotlib.figure import Figure
-
     figure, out = Figure((8, height), layout="constrained"), BytesIO()
     settings: Any = {"svg.fonttype": "none", "svg.hashsalt": "cluster_ext", "text.usetex": False}
     with rc_context(settings), warnings.catch_warnings():
@@ -84,7 +81,7 @@ def _image(draw: Callable[..., Any], height: float) -> str:
     return f"data:image/svg+xml;base64,{b64encode(out.getvalue()).decode()}"
 
 
-def _figures(analysis: "Analysis") -> Iterator[tuple[str, float, Callable[..., Any], str, str]]:
+def _figures(analysis: Analysis) -> Iterator[tuple[str, float, Callable[..., Any], str, str]]:
     """Each plot that applies: its name, height, drawing, heading and caption."""
     data, labels, measure = analysis.data, analysis.labels[analysis.rows], analysis.measure
     k, tree = analysis.k, analysis.tree

@@ -23,6 +23,7 @@ from ..prepare.standardization import Standardized
 from ..stopping.choice import Choice
 from .clustering import Classifier
 from .preparation import Prepared
+lazy from .report import render
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -157,8 +158,6 @@ class Analysis:
         self, path: str | PathLike[str] | None = None, *, title: str = "Cluster analysis"
     ) -> str | None:
         """Write one self-contained page, or return it if there is no `path`."""
-        from .report import render
-
         page = render(self, title, whole_page=True)
         if path is None:
             return page
@@ -168,8 +167,6 @@ class Analysis:
     def _repr_html_(self) -> str | None:
         if not (find_spec("matplotlib") and find_spec("jinja2")):
             return None  # the notebook then shows the text
-        from .report import render
-
         return render(self, "", whole_page=False)
 
     def __repr__(self) -> str:

@@ -6,17 +6,15 @@ out; ``unclustered="group"`` treats those rows as one more cluster, as scikit-le
 """
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
+lazy import pandas as pd
 
 from .._inputs.lists import as_list
 from .._inputs.options import look_up
 from .contingency import Contingency
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 __all__ = [
     "adjusted_rand",
@@ -116,7 +114,7 @@ def indices(
     return {name: look_up(_INDICES, name, "each index")(table) for name in names}
 
 
-def cross_table(a: ArrayLike, b: ArrayLike, *, unclustered: str = "group") -> "pd.DataFrame":
+def cross_table(a: ArrayLike, b: ArrayLike, *, unclustered: str = "group") -> pd.DataFrame:
     """Counts of rows, with the labels of `a` down the side and those of `b` along the top.
 
     Unlike the indices, this by default shows the rows that are in no cluster, under -1.
@@ -126,11 +124,9 @@ def cross_table(a: ArrayLike, b: ArrayLike, *, unclustered: str = "group") -> "p
     x  1  1
     y  0  1
     """
-    import pandas as pd
-
     table = Contingency(a, b, unclustered)
 
-    def axis(labels: np.ndarray, sums: np.ndarray, source: Any) -> "pd.Index":
+    def axis(labels: np.ndarray, sums: np.ndarray, source: Any) -> pd.Index:
         every = [-1, *labels]
         used = [every[code] for code in np.flatnonzero(sums)]
         return pd.Index(used, name=getattr(source, "name", None) or None)

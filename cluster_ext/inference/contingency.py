@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
+lazy from scipy.optimize import linear_sum_assignment
 
 from .._inputs.memory import require_memory
 from .._inputs.options import as_labels, look_up
@@ -75,8 +76,6 @@ class Contingency:
     @cached_property
     def matching(self) -> tuple[int, int]:
         """Σ n_ij and Σ r_i c_j over the best matching; of equals, that with the least Σ r_i c_j."""
-        from scipy.optimize import linear_sum_assignment
-
         table = self.dense()
         chance = np.outer(table.sum(axis=1), table.sum(axis=0))
         costs = chance / (2.0 * self.n**2) - table

@@ -3,9 +3,10 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Sequence
 from math import inf
-from typing import Any, TypeAlias, TypeGuard
+from typing import Any, TypeGuard
 
 import numpy as np
+lazy from scipy.spatial.distance import pdist
 
 from .._core import pairwise
 from .._core.source import Condensed, Source
@@ -32,7 +33,7 @@ from .metrics import METRICS, metric_name
 from .preparation import prepare, read_tables
 from .recipes import Recipe
 
-MetricLike: TypeAlias = str | Callable[..., float]
+type MetricLike = str | Callable[..., float]
 
 
 def empty_distances(*shape: int) -> np.ndarray:
@@ -88,7 +89,8 @@ class Stored(Pairs):
 
     def between(self, i: np.ndarray | int, j: np.ndarray) -> np.ndarray:
         """The stored values of pairs of different objects."""
-        return self.values[row_offsets(self.n, np.minimum(i, j)) + np.maximum(i, j)]
+        places = row_offsets(self.n, np.minimum(i, j)) + np.maximum(i, j)
+        return self.values[places]
 
     def source(self, scaled: bool = False) -> Source:
         return Condensed(self.values, self.n, 1 / self.unit if scaled else 1.0, self.floor)
@@ -185,8 +187,6 @@ def _call_metric(
     workers: int,
     names: Names,
 ) -> Pairs:
-    from scipy.spatial.distance import pdist
-
     check_table_shape(X, name, 2)
     check_finite(X, name, names)
     warn_if_distance_matrix(X, name, stacklevel=5)

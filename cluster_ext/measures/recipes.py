@@ -6,6 +6,7 @@ from math import inf, nan
 from typing import Any
 
 import numpy as np
+lazy from scipy.stats import rankdata
 
 from .._core import rowwise
 from .._core.metrics import Kernel, Points, cross_distances
@@ -175,8 +176,6 @@ def cosine_with_gaps(tables: Tables, w: np.ndarray | None = None, centered: bool
 
 
 def spearman(tables: Tables) -> Recipe:
-    from scipy.stats import rankdata
-
     return cosine([as_floats(rankdata(table, axis=1), "ranks") for table in tables], centered=True)
 
 
@@ -244,7 +243,7 @@ def hamming(tables: Tables, w: np.ndarray | None = None) -> Recipe:
 
 def two_empty_rows(binary_rows: np.ndarray) -> tuple[int, int, str] | None:
     empty = np.flatnonzero(binary_rows[:, -1] == 0)
-    return (empty[0], empty[1], "are both all zeros") if len(empty) > 1 else None
+    return (int(empty[0]), int(empty[1]), "are both all zeros") if len(empty) > 1 else None
 
 
 def two_opposite_rows(rows: np.ndarray) -> tuple[int, int, str] | None:

@@ -6,9 +6,10 @@ volume in many dimensions soon leaves float64.
 
 from collections.abc import Callable
 from math import log2
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
+lazy from scipy.spatial import KDTree
 
 from .._core.density_links import follow_links, nearest_objects
 from .._core.numbering import linkage_matrix
@@ -23,13 +24,14 @@ from .history import first_leaves, subtree_sums
 from .leaves import Leaves, Request
 from .linkage import LINKAGES, build_linkage
 from .tree import Tree
+lazy from .partitioning import kmeans
 
 HYBRID_LIMIT = 2_000  # preliminary clusters: finding which are adjacent is cubic in them
 _LONGEST = 690.0  # the logarithm of a height that float64 can still double
 _KD_TREE_ROWS, _KD_TREE_COLUMNS = 2_000, 8  # with fewer rows or more columns, scanning is quicker
 
 # From (leaves, m) to the scaled distances and indices of their m nearest.
-Search: TypeAlias = Callable[[np.ndarray, int], tuple[np.ndarray, np.ndarray]]
+type Search = Callable[[np.ndarray, int], tuple[np.ndarray, np.ndarray]]
 
 
 class Links(NamedTuple):
@@ -86,8 +88,6 @@ def _neighbour_search(leaves: Leaves, workers: int) -> tuple[Search, np.ndarray]
     if leaves.is_euclidean and leaves.pairs.n > _KD_TREE_ROWS:
         X = leaves.coordinates()
         if X.shape[1] <= _KD_TREE_COLUMNS:
-            from scipy.spatial import KDTree
-
             index = interruptibly(200 * X.size, KDTree, X)
             return lambda rows, m: index.query(X[rows], m, workers=workers), index.indices
     source = leaves.pairs.source(scaled=True)
@@ -126,7 +126,8 @@ def _balls(
         codes += [pairs for _, pairs in found]
         wanted *= 4
     ordered = np.sort(np.concatenate(codes))
-    return radii, counts, np.c_[np.divmod(ordered[np.diff(ordered, prepend=-1) > 0], n)][:, ::-1]
+    distinct = ordered[np.diff(ordered, prepend=-1) > 0]
+    return radii, counts, np.c_[np.divmod(distinct, n)][:, ::-1]
 
 
 def _fill_balls(
@@ -153,8 +154,6 @@ def _fill_balls(
 
 def hybrid(request: Request, k: Any = None, mode: Any = None, rng: Seed = None) -> Tree:
     """Wong's hybrid: K-means into k clusters, then density linkage of the adjacent ones."""
-    from .partitioning import kmeans
-
     _refuse_squaring(request)
     leaves, workers = request.leaves, request.workers
     if not leaves.is_euclidean:

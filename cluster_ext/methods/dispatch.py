@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from inspect import signature
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -14,12 +14,11 @@ from ..measures.metrics import METRICS, metric_name
 from ..measures.pairs import MetricLike, Pairs, as_pairs
 from .cuts import cut_labels
 from .linkage import LINKAGES, build_linkage
-
-if TYPE_CHECKING:
-    from .tree import Tree
+lazy from . import agglomerative, divisive, partitioning
+lazy from .tree import Tree
 
 # A name, or ``method(data, k)`` returning labels, something with ``.labels``, or a Tree.
-MethodLike: TypeAlias = str | Callable[..., Any]
+type MethodLike = str | Callable[..., Any]
 
 _RANDOM_TREES = ("hybrid", "edwards")
 _KMEANS = ("lloyd", "forgy", "jancey", "macqueen", "convergent", "hartigan-wong")
@@ -40,10 +39,10 @@ class Solutions:
     ks: Sequence[int]
     labels: np.ndarray  # (len(ks), n) intp, from 0; -1 is "in no cluster"
     linkage: np.ndarray | None = None  # SciPy's matrix, if the method is hierarchical
-    tree: "Tree | None" = None  # None too where `keep_tree=False` saved building it
+    tree: Tree | None = None  # None too where `keep_tree=False` saved building it
 
     @classmethod
-    def of_tree(cls, tree: "Tree", ks: Sequence[int]) -> "Solutions":
+    def of_tree(cls, tree: Tree, ks: Sequence[int]) -> Solutions:
         as_count(max(ks), "each of ks", 1, tree.max_clusters)
         labels = cut_labels(tree.linkage, ks)
         if tree.n_leaves < tree.n_rows:
@@ -131,7 +130,7 @@ class Clusterer:
         """The one partition into `k` clusters."""
         return self(data, [k], rng, workers, keep_tree=False).labels[0]
 
-    def build_tree(self, data: Any, rng: Seed = None, workers: int = 1) -> "Tree":
+    def build_tree(self, data: Any, rng: Seed = None, workers: int = 1) -> Tree:
         """Run a method that is `hierarchical`."""
         build = _tree_builders()[self.name]
         random = {"rng": rng} if self.name in _RANDOM_TREES else {}
@@ -144,8 +143,6 @@ class Clusterer:
     def _partition(
         self, name: str, data: Any, ks: Sequence[int], rng: Seed, workers: int
     ) -> Solutions:
-        from . import partitioning
-
         function_name, implied = _PARTITIONING[name]
         function = getattr(partitioning, function_name)
         labels = np.zeros((len(ks), len(data)), np.intp)
@@ -198,9 +195,7 @@ def _name_of(function: Callable[..., Any]) -> str:
     return getattr(function, "__name__", type(function).__name__)
 
 
-def _tree_builders() -> dict[str, Callable[..., "Tree"]]:
-    from . import agglomerative, divisive
-
+def _tree_builders() -> dict[str, Callable[..., Tree]]:
     return {
         **dict.fromkeys(agglomerative.METHODS, agglomerative.agglomerate),
         **dict.fromkeys(divisive.METHODS, divisive.divide),

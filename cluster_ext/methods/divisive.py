@@ -15,6 +15,7 @@ from .cuts import subtree_maxima
 from .leaves import Leaves, as_leaves
 from .ordination.classical import inner_products
 from .tree import Tree
+lazy from .partitioning import kmeans
 
 EXHAUSTIVE_LIMIT = 25  # a cluster of this many rows has 17 million splits
 _RESTARTS = 10
@@ -74,8 +75,6 @@ def _best_side(products: np.ndarray) -> np.ndarray:
 
 
 def _two_means(points: np.ndarray, rng: np.random.Generator, workers: int) -> np.ndarray:
-    from .partitioning import kmeans
-
     points = points / abs(points).max()  # K-means refuses extreme units
     found = kmeans(points, 2, method="hartigan-wong", n_init=_RESTARTS, rng=rng, workers=workers)
     return found.labels == 0

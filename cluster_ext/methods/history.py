@@ -21,7 +21,8 @@ def subtree_sums(
 
 def first_leaves(Z: np.ndarray) -> np.ndarray:
     """By node (leaves, then merges): the lowest leaf at or below it."""
-    of_merges = -subtree_maxima(Z, -np.minimum(Z[:, 0], Z[:, 1]))
+    left, right = Z[:, 0], Z[:, 1]
+    of_merges = -subtree_maxima(Z, -np.minimum(left, right))
     return np.concatenate([np.arange(len(Z) + 1), of_merges.astype(np.intp)])
 
 

@@ -3,17 +3,15 @@
 import re
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+lazy import pandas as pd
 
 from .._inputs.options import as_count, as_workers
 from .cuts import cophenetic_correlation, cut_labels
 from .history import first_leaves, merge_statistics, subtree_sums, typical_dissimilarity
 from .leaves import Leaves
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 _PLAIN_LABEL = re.compile(r"[A-Za-z0-9.\-]+")  # Newick reads a bare underscore as a space
 
@@ -141,7 +139,7 @@ class Tree:
         kept = np.bincount(labels, masses) >= least
         return np.where(kept, kept.cumsum() - 1, -1)[labels]
 
-    def history(self, *, normalize: bool = False, workers: int | None = None) -> "pd.DataFrame":
+    def history(self, *, normalize: bool = False, workers: int | None = None) -> pd.DataFrame:
         """One row for each merge, with the statistics of SAS's PROC CLUSTER.
 
         `left` and `right` are row names, or ``CLg`` for the cluster made when g remained.
@@ -154,8 +152,6 @@ class Tree:
             Divide `height` by the mean dissimilarity, or by the root mean square if the method
             squared them, as SAS does unless told NONORM.
         """
-        import pandas as pd
-
         Z, n, workers = self.linkage, self.n_leaves, as_workers(workers)
         children = Z[:, :2].astype(np.intp)
         first_rows = first_leaves(Z)[children]

@@ -5,6 +5,7 @@ from functools import reduce
 from typing import Any
 
 import numpy as np
+lazy import dask
 
 from .._inputs.arrays import (
     Names,
@@ -47,8 +48,6 @@ def _chunk_moments(chunk: Any, spread: bool) -> Moments:
 def checked_moments(X: Any, names: Names, spread: bool, allow_missing: bool) -> Moments:
     """The column statistics of a real table, whose cells must be finite, or NaN if allowed."""
     if is_lazy(X):
-        import dask
-
         chunks = X.to_delayed().ravel()
         parts = dask.compute(*(dask.delayed(_chunk_moments)(chunk, spread) for chunk in chunks))
     else:

@@ -45,7 +45,7 @@ class Components(Table):
     def _stretch(self) -> np.ndarray:
         return self.eigenvalues ** (self.exponent - 0.5)
 
-    def transform(self, X: Any) -> "Components":
+    def transform(self, X: Any) -> Components:
         """The scores of new rows."""
         scores = np.asarray(self._zscores.transform(X)) @ (self.axes * self._stretch)
         return replace(self, values=scores, names=Names(names_of(X).rows, self.names.columns))

@@ -28,7 +28,7 @@ class Moments(NamedTuple):
     def sd(self) -> np.ndarray:
         return self.scatter / np.sqrt(np.maximum(self.present - 1, 1))
 
-    def merged(self, other: "Moments") -> "Moments":
+    def merged(self, other: Moments) -> Moments:
         """The statistics of two blocks together (Chan, Golub and LeVeque)."""
         present = self.present + other.present
         share = other.present / np.maximum(present, 1)

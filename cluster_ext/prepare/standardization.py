@@ -109,7 +109,7 @@ class Standardized(Table):
         """What each column was then divided by; None for ranks."""
         return self._rule.scale if isinstance(self._rule, _Linear) else None
 
-    def transform(self, X: Any, *, out: np.ndarray | None = None) -> "Standardized":
+    def transform(self, X: Any, *, out: np.ndarray | None = None) -> Standardized:
         """Standardise new rows by the statistics of the original ones.
 
         A new value's rank lies between those of its neighbours, and never beyond the first or last.

@@ -2,15 +2,13 @@
 
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
+lazy import pandas as pd
 
 from .._inputs.arrays import Names
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -69,10 +67,8 @@ class Table(NDArrayOperatorsMixin):
         """Each column's name and values."""
         return zip(self.names.columns or range(self.values.shape[1]), self.values.T, strict=True)
 
-    def to_frame(self) -> "pd.DataFrame":
+    def to_frame(self) -> pd.DataFrame:
         """A copy as a pandas frame."""
-        import pandas as pd
-
         return pd.DataFrame(np.array(self.values), self.names.rows, self.names.columns)
 
     def _heading(self) -> str:

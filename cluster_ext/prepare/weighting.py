@@ -4,9 +4,11 @@ import warnings
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from math import comb
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+lazy import pandas as pd
+lazy from scipy.optimize import LinearConstraint, minimize
 
 from .._core.metrics import Points
 from .._core.pairwise import write_square
@@ -18,9 +20,6 @@ from .._inputs.seeds import as_generator
 from .._thread_limits import one_thread
 from ..measures.recipes import Recipe
 from .table import Table
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 # Above `exact_rows`, the loss covers the triples within random blocks of rows: 10.3 million, as
 # many as 400 rows have. Blocks keep the kernel's loops contiguous, as single triples would not.
@@ -61,10 +60,8 @@ class VariableWeights:
         check_same_columns(X, matrix, len(self.weights), Names(columns=self.names))
         return Table(matrix * np.sqrt(self.weights), Names(names_of(X).rows, self.names))
 
-    def to_frame(self) -> "pd.DataFrame":
+    def to_frame(self) -> pd.DataFrame:
         """Each column's weight and share."""
-        import pandas as pd
-
         return pd.DataFrame({"weight": self.weights, "share": self.shares}, index=self.names)
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
@@ -182,7 +179,8 @@ def _draw_blocks(matrix: np.ndarray, exact_rows: int, rng: np.random.Generator) 
     )
     if n <= exact_rows:
         return matrix[None]
-    return matrix[np.array([rng.choice(n, m, replace=False) for _ in range(count)])]
+    samples = np.array([rng.choice(n, m, replace=False) for _ in range(count)])
+    return matrix[samples]
 
 
 def _standardized(
@@ -209,7 +207,6 @@ def _minimize(
     loss: UltrametricLoss, start: np.ndarray, max_iter: int
 ) -> tuple[float, np.ndarray, bool]:
     """Search over the roots of the shares, which need no bounds."""
-    from scipy.optimize import minimize
 
     def objective(roots: np.ndarray) -> tuple[float, np.ndarray]:
         value, gradient = loss(roots**2)
@@ -224,8 +221,6 @@ def _minimize_capped(
     loss: UltrametricLoss, start: np.ndarray, scales: np.ndarray, cap: float, max_iter: int
 ) -> tuple[float, np.ndarray, bool]:
     """Search over the weights themselves, on which the cap is a bound."""
-    from scipy.optimize import LinearConstraint, minimize
-
     d = len(start)
     start = 1 / d + (start - 1 / d) * min(1, (cap - 1 / d) / max(start.max() - 1 / d, 1e-12))
     size = loss(start * scales)[0] or 1.0  # SLSQP's tolerance is absolute

@@ -37,7 +37,7 @@ class Cases:
     weights: np.ndarray | None
     names: Names  # of the columns only
 
-    def take(self, rows: np.ndarray) -> "Cases":
+    def take(self, rows: np.ndarray) -> Cases:
         weights = None if self.weights is None else self.weights[rows]
         return Cases(self.X[rows], self.hit[rows], self.amount[rows], weights, self.names)
 

@@ -2,12 +2,9 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
-
-if TYPE_CHECKING:
-    import pandas as pd
+lazy import pandas as pd
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -40,50 +37,46 @@ class Comparison:
     def n_resamples(self) -> int:
         return len(self.rates)
 
-    def _by_cutoff(self, statistic: str) -> "pd.DataFrame":
-        import pandas as pd
-
+    def _by_cutoff(self, statistic: str) -> pd.DataFrame:
         flat = pd.DataFrame(self.rates.reshape(self.n_resamples, -1)).agg(statistic).to_numpy()
         cutoffs = pd.Index(self.cutoffs, name="cutoff")
         return pd.DataFrame(flat.reshape(len(self.names), -1).T, cutoffs, self.names, copy=True)
 
     @property
-    def mean(self) -> "pd.DataFrame":
+    def mean(self) -> pd.DataFrame:
         """Mean hit rates: a row for each cut-off, and a column for each scorer."""
         return self._by_cutoff("mean")
 
     @property
-    def sd(self) -> "pd.DataFrame":
+    def sd(self) -> pd.DataFrame:
         """Standard deviations of the hit rates over replicates, laid out as `mean`."""
         return self._by_cutoff("std")
 
     @property
-    def sd_of_mean(self) -> "pd.DataFrame":
+    def sd_of_mean(self) -> pd.DataFrame:
         """`sd` / √replicates. It compares scorers on these cases, and is no sampling error."""
         return self._by_cutoff("sem")
 
     @property
-    def failures(self) -> "pd.Series":
+    def failures(self) -> pd.Series:
         """How many replicates each scorer failed."""
         return self._replicates(None).isna().sum().rename("failed")
 
-    def _replicates(self, cutoff: float | None) -> "pd.DataFrame":
-        import pandas as pd
-
+    def _replicates(self, cutoff: float | None) -> pd.DataFrame:
         if cutoff is None:
             return pd.DataFrame(self.averages, columns=self.names)
         if cutoff not in self.cutoffs:
             raise ValueError(f"cutoff must be one of {self.cutoffs.tolist()}, got {cutoff!r}")
         return pd.DataFrame(self.rates[..., (self.cutoffs == cutoff).argmax()], columns=self.names)
 
-    def summary(self, cutoff: float | None = None) -> "pd.DataFrame":
+    def summary(self, cutoff: float | None = None) -> pd.DataFrame:
         """Each scorer's average hit rate, or its rate at one cut-off, best first."""
         table = _describe(self._replicates(cutoff), "hit_rate").assign(failed=self.failures)
         return table.sort_values("hit_rate", ascending=False, kind="stable")
 
     def differences(
         self, reference: Hashable | None = None, cutoff: float | None = None
-    ) -> "pd.DataFrame":
+    ) -> pd.DataFrame:
         """Each scorer minus `reference` (by default the best), over replicates that both passed."""
         rates, order = self._replicates(cutoff), self.summary(cutoff).index
         reference = order[0] if reference is None else reference
@@ -102,7 +95,7 @@ class Comparison:
         return "\n".join(lines)
 
 
-def _describe(replicates: "pd.DataFrame", label: str) -> "pd.DataFrame":
+def _describe(replicates: pd.DataFrame, label: str) -> pd.DataFrame:
     return (
         replicates.mean().to_frame(label).assign(sd=replicates.std(), sd_of_mean=replicates.sem())
     )

@@ -4,17 +4,15 @@ import warnings
 from collections.abc import Hashable
 from dataclasses import KW_ONLY, dataclass
 from math import log
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
+lazy import pandas as pd
 
 from .._core.linear_scores import linear_scores
 from .._inputs.options import as_count, as_number, look_up
 from .cases import Cases, Scorer, as_cases
 from .selection import LEVEL, Step, select
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 PAPER_VARIABLES = 15
 
@@ -105,9 +103,7 @@ class DiscriminantScorer(Scorer):
         return [self._name(column) for column in self.variables_.tolist()]
 
     @property
-    def steps_(self) -> "pd.DataFrame":
+    def steps_(self) -> pd.DataFrame:
         """Each entry and removal, with its F, its p-value and Wilks' lambda after it."""
-        import pandas as pd
-
         steps = pd.DataFrame(self._steps, columns=Step._fields)
         return steps.assign(variable=[self._name(step.variable) for step in self._steps])

@@ -7,6 +7,7 @@ swept on each predictor as it enters or leaves, gives Λ, every F and the discri
 from typing import NamedTuple
 
 import numpy as np
+lazy from scipy.special import fdtrc
 
 from .cases import Products
 
@@ -43,8 +44,6 @@ def select(
     products: Products, stepwise: bool, limit: int | None, enter: float = LEVEL, stay: float = LEVEL
 ) -> Selection:
     """Each step costs O(d²). Of equally good predictors, the first is taken."""
-    from scipy.special import fdtrc
-
     matrix, d = products.correlations.copy(), len(products.correlations) - 1
     limit = min(d if limit is None else limit, products.n - 2)
     chosen: list[int] = []

@@ -9,6 +9,8 @@ from numbers import Integral
 from typing import Any
 
 import numpy as np
+lazy from sklearn.base import clone
+lazy from sklearn.utils.validation import has_fit_parameter
 
 from .._inputs.arrays import Names
 from .._inputs.options import Seed, as_count, as_labels, as_number
@@ -182,9 +184,6 @@ class _Replicate:
 
 
 def _classifier_scores(classifier: Any, past: Cases, new: np.ndarray, seed: int) -> np.ndarray:
-    from sklearn.base import clone
-    from sklearn.utils.validation import has_fit_parameter
-
     def named(X: np.ndarray) -> Any:
         return X if past.names.columns is None else Table(X, past.names).to_frame()
 

@@ -3,9 +3,10 @@
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from concurrent.futures import Executor
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+lazy import pandas as pd
 
 from .._inputs.lists import as_list
 from .._inputs.options import Seed, look_up
@@ -16,9 +17,6 @@ from ..methods.dispatch import Clusterer
 from ..prepare import standardization
 from .simulation import Simulation
 from .truncated import milligan_design
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 def recovery_study(
@@ -31,7 +29,7 @@ def recovery_study(
     workers: int | None = None,
     executor: Executor | None = None,
     progress: bool = False,
-) -> "pd.DataFrame":
+) -> pd.DataFrame:
     """Cluster each data set into its true number of clusters, by each method.
 
     Parameters
@@ -59,8 +57,6 @@ def recovery_study(
     >>> len(study), list(study.columns[-4:])
     (216, ['standardize', 'method', 'adjusted_rand', 'rand'])
     """
-    import pandas as pd
-
     rng = as_generator(rng)
     clusterers = _clusterers(methods)
     forms = as_list(standardize)

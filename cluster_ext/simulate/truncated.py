@@ -139,7 +139,9 @@ def _outliers(
     points = np.empty((len(sources), centers.shape[1]))
     pending = np.arange(len(sources))
     while len(pending):
-        points[pending] = drawn = rng.normal(centers[sources[pending]], 3 * sds[sources[pending]])
+        owners = sources[pending]
+        means, spreads = centers[owners], 3 * sds[owners]
+        points[pending] = drawn = rng.normal(means, spreads)
         inside = np.zeros(len(pending), bool)
         for center, sd in zip(centers, sds, strict=True):
             inside |= (abs(drawn - center) <= _REACH * sd).all(axis=1)

@@ -106,7 +106,8 @@ def choose_k(
         sampled["structure_test"] = structure.n_tested
     choice = vote(e, tree, chosen, not one_cluster, max_rows)
     if tentative and choice.k:
-        one_cluster = np.bincount(e.labels[e.ks.searchsorted(choice.k)]).min() < FEWEST_MEMBERS
+        labels = e.labels[e.ks.searchsorted(choice.k)]
+        one_cluster = int(np.bincount(labels).min()) < FEWEST_MEMBERS
     if one_cluster:
         choice = replace(choice, k=1, labels=labels_at(e, tree, 1))
     return replace(

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from math import erfc, inf, nan, sqrt
 
 import numpy as np
+lazy from scipy.special import nctdtr
 
 HALVED_UNIFORM = sqrt(3)  # the index of the two halves of a uniform distribution
 
@@ -21,8 +22,6 @@ class Disjunction:
 
     def pvalue(self, null_index: float = HALVED_UNIFORM) -> float:
         """The chance of so large an index if the true one is `null_index`, by noncentral t."""
-        from scipy.special import nctdtr
-
         if self.index == inf:
             return 0.0
         root = sqrt(self.size)

@@ -1,11 +1,10 @@
 """Everything that stopping rules read about some partitions, each part computed at most once."""
 
-from collections.abc import Callable
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from enum import Flag, auto
 from functools import cached_property
-from typing import Any, Generic, NamedTuple, TypeGuard, TypeVar
+from typing import Any, NamedTuple, TypeGuard
 
 import numpy as np
 
@@ -79,7 +78,7 @@ class Evidence:
     rerun: Rerun | None = None
 
     @classmethod
-    def of(cls, leaves: Leaves, solutions: Solutions, workers: int, **rest: Any) -> "Evidence":
+    def of(cls, leaves: Leaves, solutions: Solutions, workers: int, **rest: Any) -> Evidence:
         labels, Z = solutions.labels, solutions.linkage
         return cls(
             leaves.pairs,
@@ -91,7 +90,7 @@ class Evidence:
             **rest,
         )
 
-    def among(self, rows: np.ndarray) -> "Evidence":
+    def among(self, rows: np.ndarray) -> Evidence:
         """The same partitions, of some of the rows."""
         points = None if self.points is None else self.points[rows]
         pairs, labels = Among(self.pairs, rows), self.labels[:, rows]
@@ -219,15 +218,11 @@ class Evidence:
 
     def previous(self, values: np.ndarray) -> np.ndarray:
         """At each k, the value at k - 1; NaN if there is none."""
-        shifted = np.full(len(values), np.nan)
-        shifted[1:] = np.where(self._adjacent, values[:-1], np.nan)
-        return shifted
+        return np.r_[np.nan, np.where(self._adjacent, values[:-1], np.nan)]
 
     def following(self, values: np.ndarray) -> np.ndarray:
         """At each k, the value at k + 1; NaN if there is none."""
-        shifted = np.full(len(values), np.nan)
-        shifted[:-1] = np.where(self._adjacent, values[1:], np.nan)
-        return shifted
+        return np.r_[np.where(self._adjacent, values[1:], np.nan), np.nan]
 
     @cached_property
     def _adjacent(self) -> np.ndarray:

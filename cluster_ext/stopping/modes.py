@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 from numpy.random import Generator
+lazy from scipy.spatial import KDTree
 
 from .._inputs.dissimilarity import Dissimilarity
 from .._inputs.lists import as_list
@@ -144,8 +145,6 @@ def _critical_neighbours(
 
 
 def _radii(X: np.ndarray, neighbours: int, workers: int) -> np.ndarray:
-    from scipy.spatial import KDTree
-
     return KDTree(X).query(X, [neighbours], workers=workers)[0]
 
 

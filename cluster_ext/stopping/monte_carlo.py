@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -18,7 +18,7 @@ from .nulls import Sampler, coordinates_for, null_models
 from .scores import ward_r_squared
 
 # Clusters a data set into each of the ks and scores each partition. Large means structure.
-Score: TypeAlias = Callable[[Any, Sequence[int], np.random.Generator], np.ndarray]
+type Score = Callable[[Any, Sequence[int], np.random.Generator], np.ndarray]
 
 MAX_ROWS = 1000  # the largest n at which the default null is calibrated
 _RESAMPLES_BETWEEN_LOOKS = 8
@@ -121,7 +121,7 @@ def monte_carlo_test(
             description=f"{name} null",
             until=None if level == 1 else _Hopeless(observed, level * (n_resamples + 1)),
         )
-        if np.isnan(simulated).all():
+        if np.isnan(np.array(simulated)).all():
             raise ValueError(f"the statistic is undefined on every draw from the {name} null")
         statistics, best = _search(np.array([observed, *simulated]))
         outcomes[name] = pvalue(statistics[0], statistics[1:]), statistics, best

@@ -48,11 +48,12 @@ class PairSums:
         if is_stored(pairs) and not (extremes and m > 2):
             order = np.arange(n)
             starts = np.flatnonzero(np.diff(partitions.atoms, prepend=-1, append=-1))
+        firsts = order[starts[:-1]]
         self._sum_of_squares, self.linked = sweep_pairs(
             Adjusted(source, True, None, False) if squared else source,
             order,
             starts,
-            partitions.atoms[order[starts[:-1]]],
+            partitions.atoms[firsts],
             partitions.clusters,
             partitions.clusters.argsort(axis=1, kind="stable"),
             partitions.sizes,

@@ -24,10 +24,12 @@ class Partitions:
             )
         bound = int(labels.max()) + 1
         self.order, self.starts, self.atoms = find_atoms(labels, bound)
-        self.clusters = labels.take(self.order[self.starts[:-1]], axis=1)  # (m, atoms)
+        begins = self.starts[:-1]
+        firsts = self.order[begins]
+        self.clusters = labels.take(firsts, axis=1)  # (m, atoms)
         self.offsets = number_clusters(self.clusters, bound)
         self.k = self.offsets[1:] - self.offsets[:-1]
-        self.atom_sizes = (self.starts[1:] - self.starts[:-1]).astype(float)
+        self.atom_sizes = (self.starts[1:] - begins).astype(float)
 
     @cached_property
     def sizes(self) -> np.ndarray:

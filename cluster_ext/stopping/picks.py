@@ -1,14 +1,13 @@
 """Ways to read a number of clusters off an index. Ties go to the smaller k; NaN is passed over."""
 
 from collections.abc import Callable
-from typing import TypeAlias
 
 import numpy as np
 
 from .evidence import Evidence, Undefined
 
 # Takes the evidence, the index at each of its ks, and the rule's threshold.
-Pick: TypeAlias = Callable[[Evidence, np.ndarray, float], int]
+type Pick = Callable[[Evidence, np.ndarray, float], int]
 
 
 def highest(e: Evidence, key: np.ndarray, threshold: float = 0) -> int:

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import TypeVar
 
 import numpy as np
 from numpy.random import Generator
@@ -13,10 +12,8 @@ from .candidates import cluster_and_measure
 from .evidence import Evidence, Needs, Reading, Rerun, Undefined
 from .nulls import Sampler, Uniform
 
-T = TypeVar("T")
 
-
-def _rerun(e: Evidence, sampler: Sampler, judge: Callable[[Evidence], T], title: str) -> list[T]:
+def _rerun[T](e: Evidence, sampler: Sampler, judge: Callable[[Evidence], T], title: str) -> list[T]:
     """Cluster each draw as the data were, and judge its partitions."""
     if e.rerun is None:
         raise Undefined("it clusters new data, so it needs the method's name or a callable")
@@ -26,7 +23,7 @@ def _rerun(e: Evidence, sampler: Sampler, judge: Callable[[Evidence], T], title:
     return resample(task, rng=e.rng, workers=e.workers, description=title, **resampling._asdict())
 
 
-def _judge_a_draw(
+def _judge_a_draw[T](
     sampler: Sampler,
     judge: Callable[[Evidence], T],
     rerun: Rerun,

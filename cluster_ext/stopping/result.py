@@ -3,15 +3,12 @@
 from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
+lazy import pandas as pd
 
 from ..methods.tree import Tree
 from .monte_carlo import StructureTest
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -53,10 +50,8 @@ class Choice:
     _columns: dict[str, np.ndarray]
 
     @cached_property
-    def values(self) -> "pd.DataFrame":
+    def values(self) -> pd.DataFrame:
         """Each rule's index, k by rule; NaN where it is undefined."""
-        import pandas as pd
-
         return pd.DataFrame(self._columns, pd.Index(self.ks, name="k"))
 
     @property

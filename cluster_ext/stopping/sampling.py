@@ -12,7 +12,9 @@ def sample_rows(labels: np.ndarray, size: int, rng: Seed) -> np.ndarray:
     kept = np.zeros(len(shuffled), bool)
     for row in labels[:, shuffled]:
         order = row.argsort(kind="stable")
-        kept[order[:2]] = True
-        kept[order[2:][row[order[2:]] != row[order[:-2]]]] = True
+        rising = row[order]
+        leading = np.ones(len(row), bool)  # the first two of each cluster
+        leading[2:] = rising[2:] != rising[:-2]
+        kept[order] |= leading
     kept[np.flatnonzero(~kept)[: max(0, size - kept.sum())]] = True
     return np.sort(shuffled[kept])

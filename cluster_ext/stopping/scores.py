@@ -28,7 +28,8 @@ def ward_r_squared(X: np.ndarray, ks: Sequence[int], rng: Seed = None) -> np.nda
         costs.sort()
     else:
         heights = build_linkage(as_pairs(X), LINKAGES["ward"], 1)[:, 2]
-        costs = np.square(heights / (heights[-1] or 1))
+        highest = float(heights[-1]) or 1.0
+        costs = np.square(heights / highest)
     between = costs[::-1].cumsum()
     return between[np.subtract(ks, 2)] / (between[-1] or np.nan)
 

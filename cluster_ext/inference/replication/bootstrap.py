@@ -3,10 +3,11 @@
 from concurrent.futures import Executor
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.random import Generator
+lazy import pandas as pd
 
 from ..._inputs.incomplete import take_rows
 from ..._inputs.options import Seed, as_count, as_workers
@@ -15,9 +16,6 @@ from ..._resampling import resample
 from ...measures.pairs import MetricLike
 from ...methods.dispatch import Clusterer, MethodLike
 from ..rows import as_clusterer, as_rows
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 # Hennig's (2007) thresholds on a cluster's best Jaccard similarity.
 _DISSOLVED, _RECOVERED = 0.5, 0.75
@@ -57,9 +55,7 @@ class Stability:
         drawn = np.isfinite(self.similarities).sum(axis=0)
         return values.sum(axis=0) / np.where(drawn, drawn, np.nan)
 
-    def to_frame(self) -> "pd.DataFrame":
-        import pandas as pd
-
+    def to_frame(self) -> pd.DataFrame:
         shares = {name: getattr(self, name) for name in ("jaccard", "dissolved", "recovered")}
         return pd.DataFrame({"size": self.sizes, **shares}).rename_axis("cluster")
 

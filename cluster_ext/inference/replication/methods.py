@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable
 from itertools import combinations
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+lazy import pandas as pd
 
 from ..._inputs.dissimilarity import Dissimilarity
 from ..._inputs.lists import as_list
@@ -16,9 +17,6 @@ from ...methods.linkage import LINKAGES
 from .. import agreement
 from ..rows import as_rows
 
-if TYPE_CHECKING:
-    import pandas as pd
-
 
 def compare_methods(
     data: Any,
@@ -29,7 +27,7 @@ def compare_methods(
     index: str = "adjusted_rand",
     rng: Seed = None,
     workers: int | None = None,
-) -> "pd.DataFrame":
+) -> pd.DataFrame:
     """A square table of the agreement between the partitions of several methods and measures.
 
     Parameters
@@ -50,8 +48,6 @@ def compare_methods(
     single    1.00  0.35
     ward      0.35  1.00
     """
-    import pandas as pd
-
     agreement.indices([0], [0], [index])  # refuses an unknown name before the work is done
     metrics, stored = _several(metrics, "metrics"), isinstance(data, Dissimilarity)
     if stored and metrics != ["euclidean"]:

@@ -159,12 +159,12 @@ class _Margins:
     variance: float  # of the entries off the diagonal
 
     @classmethod
-    def of_labels(cls, labels: np.ndarray) -> "_Margins":
+    def of_labels(cls, labels: np.ndarray) -> _Margins:
         others = np.bincount(labels)[labels] - 1.0
         share = others.mean() / (len(labels) - 1)
         return cls(others, share * (1 - share))
 
-    def moments_with(self, other: "_Margins") -> tuple[float, float]:
+    def moments_with(self, other: _Margins) -> tuple[float, float]:
         """Mantel's mean and deviation of Σ A_ij B_ij, from centred sums so that none cancels."""
         n = len(self.row_sums)
         cells = n * (n - 1.0)

@@ -2,9 +2,12 @@
 
 from dataclasses import dataclass
 from math import exp, expm1, inf, nan, sqrt
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+lazy import pandas as pd
+lazy from pandas import factorize
+lazy from scipy.special import chdtrc, fdtrc
 
 from ..._inputs.dissimilarity import Dissimilarity
 from ..._inputs.lists import as_list
@@ -17,15 +20,12 @@ from .circularity import refuse_clustered
 from .printing import one_line
 from .variables import Variable, by_rows_present, read_variables
 
-if TYPE_CHECKING:
-    import pandas as pd
-
 _COLUMNS = "test n statistic df df_error pvalue adjusted_pvalue effect sparse"
 
 
 def outside_variables(
     labels: Any, variables: Any, *, clustered: Any, categorical: Any = ()
-) -> "pd.DataFrame":
+) -> pd.DataFrame:
     """Test each outside variable: numbers by one-way ANOVA, and categories by chi-square.
 
     Parameters
@@ -62,13 +62,13 @@ def outside_variables(
     return _table(codes, [v._replace(numeric=False) if v.name in coded else v for v in read])
 
 
-def anova(labels: Any, variables: Any, *, clustered: Any) -> "pd.DataFrame":
+def anova(labels: Any, variables: Any, *, clustered: Any) -> pd.DataFrame:
     """`outside_variables`, for variables that must all be numbers."""
     codes, read = _read(labels, variables, clustered)
     return _table(codes, _all_numeric(read))
 
 
-def chi_square(labels: Any, variables: Any, *, clustered: Any) -> "pd.DataFrame":
+def chi_square(labels: Any, variables: Any, *, clustered: Any) -> pd.DataFrame:
     """`outside_variables`, with every variable read as categories."""
     codes, read = _read(labels, variables, clustered)
     return _table(codes, [variable._replace(numeric=False) for variable in read])
@@ -92,8 +92,6 @@ class Manova:
 
 def manova(labels: Any, variables: Any, *, clustered: Any) -> Manova:
     """One test of all the numeric outside variables together. See `outside_variables`."""
-    from scipy.special import fdtrc
-
     codes, read = _read(labels, variables, clustered)
     Y = np.column_stack([variable.values for variable in _all_numeric(read)])
     used = (codes >= 0) & ~np.isnan(Y).any(axis=1)
@@ -112,9 +110,7 @@ def manova(labels: Any, variables: Any, *, clustered: Any) -> Manova:
     return Manova(exp(-log_ratio), F, float(fdtrc(p * q, df_error, F)), p * q, df_error, n)
 
 
-def _table(codes: np.ndarray, variables: list[Variable]) -> "pd.DataFrame":
-    import pandas as pd
-
+def _table(codes: np.ndarray, variables: list[Variable]) -> pd.DataFrame:
     rows: list[dict[str, Any]] = [{} for _ in variables]
     for used, positions in by_rows_present(variables, codes >= 0):
         present = codes[used]
@@ -135,8 +131,6 @@ def _table(codes: np.ndarray, variables: list[Variable]) -> "pd.DataFrame":
 
 
 def _anova(partition: Partitions, values: np.ndarray) -> dict[str, Any]:
-    from scipy.special import fdtrc
-
     scatter = Scatter(values[:, None], partition)
     df, df_error = int(partition.k[0]) - 1, len(values) - int(partition.k[0])
     between = partition.sizes @ (scatter.centers - scatter.mean)[:, 0] ** 2
@@ -147,9 +141,6 @@ def _anova(partition: Partitions, values: np.ndarray) -> dict[str, Any]:
 
 
 def _chi_square(codes: np.ndarray, values: np.ndarray) -> dict[str, Any]:
-    from pandas import factorize
-    from scipy.special import chdtrc
-
     table = Contingency(codes, factorize(values)[0], "omit")
     rows, columns = (np.sort(sums[sums > 0]) for sums in (table.row_sums, table.column_sums))
     statistic, df = table.n * table.phi_squared, (len(rows) - 1) * (len(columns) - 1)

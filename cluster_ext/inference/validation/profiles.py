@@ -1,9 +1,10 @@
 """Bailey and Dubes's (1982) validity profiles of single clusters."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+lazy import pandas as pd
 
 from ..._core.hypergeometric import log_choose, log_upper_tails
 from ..._core.threshold_counts import count_by_threshold
@@ -12,9 +13,6 @@ from ..._inputs.options import as_count, as_labels, as_workers
 from ...measures.pairs import MetricLike, as_pairs
 from ...methods.dispatch import labels_of
 from ...stopping.pair_ranks import sort_in_pieces
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 MAX_ROWS = 10_000  # every p-value is 0 or 1 by then
 
@@ -33,10 +31,8 @@ class ValidityProfiles:
     compactness: np.ndarray
     isolation: np.ndarray
 
-    def to_frame(self) -> "pd.DataFrame":
+    def to_frame(self) -> pd.DataFrame:
         """One row for each cluster and threshold."""
-        import pandas as pd
-
         return pd.DataFrame(
             {
                 "cluster": self.clusters.repeat(len(self.ranks)),
@@ -104,7 +100,7 @@ def validity_profiles(
     counts = count_by_threshold(pairs.source(), groups, k + 1, thresholds, workers)
     inner, linking, sizes = counts[:k, 0], counts[:k, 1], np.bincount(groups)[:k]
     n_inner, n_linking = np.c_[sizes * (sizes - 1) // 2], np.c_[sizes * (n - sizes)]
-    subsets = np.c_[[log_choose(n, size) for size in sizes]] if found_in_data else 0
+    subsets = np.c_[np.array([log_choose(n, int(size)) for size in sizes])] if found_in_data else 0
 
     def log10_p(*population_marked_draws_hits: Any) -> np.ndarray:
         cases = np.stack(np.broadcast_arrays(*population_marked_draws_hits), -1, dtype=float)

@@ -5,6 +5,7 @@ from math import nan
 from typing import Any, NamedTuple
 
 import numpy as np
+lazy import pandas as pd
 
 from ..._inputs.arrays import as_floats, check_finite, frame_columns, is_frame, is_missing
 
@@ -39,8 +40,6 @@ def read_variables(table: Any, n: int, argument: str) -> list[Variable]:
 
 
 def _values(cells: Any, where: str) -> tuple[np.ndarray, bool]:
-    import pandas as pd
-
     array = np.asarray(cells, object if isinstance(cells, list) else None)
     declared = str(getattr(cells, "dtype", "")).lower().startswith(("categor", "enum"))
     numeric = array.dtype.kind in "iuf"

@@ -9,6 +9,7 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba, to_rgba_array
 from matplotlib.lines import Line2D
+lazy from matplotlib import pyplot
 
 from ..._inputs.options import as_labels
 from ...methods.dispatch import labels_of
@@ -28,8 +29,6 @@ MAX_LEGEND = len(PALETTE)  # past this, colours repeat
 def canvas(ax: Axes | None, size: tuple[float, float] = (7.5, 4.2)) -> Axes:
     """The caller's axes, or those of a new pyplot figure, with no top or right border."""
     if ax is None:
-        from matplotlib import pyplot
-
         ax = pyplot.subplots(figsize=size, layout="constrained")[1]
     elif not isinstance(ax, Axes):
         raise TypeError(f"ax must be one matplotlib Axes, got {type(ax).__name__}")

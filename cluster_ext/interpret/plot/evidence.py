@@ -80,10 +80,11 @@ def silhouette(
     """
     codes, classes = as_labels(labels_of(labels))
     rows = np.flatnonzero(codes >= 0)
-    widths = silhouette_samples(data, codes, metric=metric, **options)[rows]
+    widths, codes = silhouette_samples(data, codes, metric=metric, **options)[rows], codes[rows]
     ax, gap, top, middles, names = canvas(ax), 0.02 * len(rows), 0.0, [], []
     for code, name in enumerate(classes):
-        own = np.sort(widths[codes[rows] == code])[::-1]
+        own = widths[codes == code]
+        own = np.sort(own)[::-1]
         edges = np.linspace(0, len(own), min(len(own), _MAX_STEPS) + 1).round().astype(int)
         steps = np.add.reduceat(own, edges[:-1]) / np.diff(edges)
         ax.stairs(steps, top + edges, orientation="horizontal", fill=True, color=colors(code))

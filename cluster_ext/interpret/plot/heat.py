@@ -60,7 +60,9 @@ def heatmap(
     ax.figure.colorbar(image, ax=ax, shrink=0.8, label="dissimilarity", extend=beyond)
     sizes = np.bincount(blocks[rows], minlength=len(classes))[: len(classes)]
     starts = sizes.cumsum() - sizes
-    for start, size, color in zip(starts, sizes, colors(range(len(classes))), strict=True):
+    for start, size, color in zip(
+        starts.tolist(), sizes.tolist(), colors(range(len(classes))), strict=True
+    ):
         ax.add_patch(
             Rectangle((start, start), size, size, fill=False, ec=color, lw=2, clip_on=False)
         )

@@ -4,9 +4,10 @@ import warnings
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+lazy import pandas as pd
 
 from ..._core.rotation import varimax_sweep
 from ..._inputs.arrays import as_matrix, describe_position, names_of
@@ -15,9 +16,6 @@ from ..._interruptible import interruptibly
 from ...measures.recipes import cosine
 from ...prepare import standardization
 from .axes import axis_signs, principal_axes
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -49,10 +47,8 @@ class QFactors:
     def coordinates(self) -> np.ndarray:
         return self.loadings
 
-    def to_frame(self) -> "pd.DataFrame":
+    def to_frame(self) -> pd.DataFrame:
         """Each row's loadings, label and sign."""
-        import pandas as pd
-
         columns = [f"factor{factor}" for factor in range(len(self.explained))]
         frame = pd.DataFrame(self.loadings, index=self.names, columns=columns)
         return frame.assign(label=self.labels, sign=self.signs)

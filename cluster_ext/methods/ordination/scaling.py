@@ -2,9 +2,10 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+lazy import pandas as pd
 
 from ..._inputs.arrays import as_matrix
 from ..._inputs.options import Seed, as_count, as_number, as_workers, look_up
@@ -13,9 +14,6 @@ from ...measures.pairs import MetricLike, Pairs, Stored, as_pairs
 from .axes import principal_axes
 from .classical import classical_scaling
 from .smacof import descend, fixed_step, metric_step, nonmetric_step
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 _STEPS = {"classical": None, "metric": metric_step, "nonmetric": nonmetric_step}
 STRESS_LIMIT = 5000  # stress visits every pair, which classical scaling itself need not do
@@ -44,10 +42,8 @@ class Ordination:
     n_iter: int = 0
     converged: bool = True
 
-    def to_frame(self) -> "pd.DataFrame":
+    def to_frame(self) -> pd.DataFrame:
         """The coordinates, under the rows' names."""
-        import pandas as pd
-
         columns = [f"dim{axis + 1}" for axis in range(self.coordinates.shape[1])]
         return pd.DataFrame(self.coordinates, index=self.names, columns=columns)
 

@@ -2,9 +2,10 @@
 
 from collections.abc import Callable
 from math import inf, sqrt
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
+lazy from scipy.optimize import isotonic_regression
 
 from ..._core.majorization import Triangle, guttman_transform
 from ..._core.pairwise import write_condensed
@@ -25,7 +26,7 @@ class Move(NamedTuple):
     stress: float
 
 
-Step: TypeAlias = Callable[[np.ndarray], Move]
+type Step = Callable[[np.ndarray], Move]
 
 
 class Descent(NamedTuple):
@@ -65,8 +66,6 @@ def metric_step(pairs: Pairs, workers: int) -> Step:
 
 def nonmetric_step(pairs: Pairs, workers: int) -> Step:
     """The targets are the monotone regression of the distances, with a mean square of 1."""
-    from scipy.optimize import isotonic_regression
-
     require_memory(
         40.0 * pairs.n**2,
         f"nonmetric scaling of {pairs.n:,} objects",

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+lazy from scipy.sparse import csr_array, eye_array
 
 from ..._inputs.arrays import as_floats, check_finite, describe_position, names_of
 from ..._inputs.options import as_labels
@@ -59,8 +60,6 @@ def omega(a: Any, b: Any) -> float:
 
 def _patterns(solution: Any, name: str) -> tuple[np.ndarray, Any]:
     """The distinct rows of the membership matrix, as a sparse array, and which is each object's."""
-    from scipy.sparse import csr_array, eye_array
-
     if isinstance(solution, OverlappingClusters):
         membership = solution.membership
     elif np.ndim(solution) == 1:

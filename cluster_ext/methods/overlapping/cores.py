@@ -56,8 +56,9 @@ def ling(
     delayed, stop = np.empty(len(ranked)), 0
     for item in range(n - 1):
         start, stop = stop, stop + n - 1 - item
-        both = np.maximum(entries[item], entries[item + 1 :])
-        np.maximum(ranked[start:stop], both, out=delayed[start:stop])
+        own, later = entries[item], entries[item + 1 :]
+        links, out = ranked[start:stop], delayed[start:stop]
+        np.maximum(links, np.maximum(own, later), out=out)
     ranked.sort()
     tree = build_linkage(Stored(delayed, "data", workers), LINKAGES["single"], workers)
 

@@ -2,12 +2,9 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
 import numpy as np
-
-if TYPE_CHECKING:
-    import pandas as pd
+lazy import pandas as pd
 
 _SHOWN = 10  # clusters, and members of each, in the printed form
 
@@ -54,16 +51,12 @@ class OverlappingClusters:
         names = list(range(len(membership)) if self.names is None else self.names)
         return [[names[row] for row in np.flatnonzero(column).tolist()] for column in membership.T]
 
-    def to_frame(self) -> "pd.DataFrame":
+    def to_frame(self) -> pd.DataFrame:
         """The membership matrix, under the objects' names."""
-        import pandas as pd
-
         return pd.DataFrame(self.membership, index=self.names).rename_axis(columns="cluster")
 
-    def summary(self) -> "pd.DataFrame":
+    def summary(self) -> pd.DataFrame:
         """One row for each cluster: its size, weight, details and members."""
-        import pandas as pd
-
         weights = {} if self.weights is None else {"weight": self.weights}
         columns = {"size": self.membership.sum(axis=0), **weights, **self.details}
         return pd.DataFrame({**columns, "members": self.clusters}).rename_axis("cluster")

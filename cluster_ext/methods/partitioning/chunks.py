@@ -6,6 +6,8 @@ from operator import getitem
 from typing import Any
 
 import numpy as np
+lazy import dask
+lazy import dask.array as da
 
 from ..._inputs.arrays import as_floats, check_finite, check_table_shape, extent_of, is_lazy
 from ..._inputs.options import as_workers
@@ -38,7 +40,7 @@ class Chunks:
         self.bounds = np.r_[0 : self.n : max(1, _CELLS_PER_CHUNK // self.d), self.n]
         self.parts: Sequence[Any] = np.split(X, self.bounds[1:-1])
 
-    def spread(self, vector: np.ndarray | None) -> "Each | None":
+    def spread(self, vector: np.ndarray | None) -> Each | None:
         """Cut a vector of one value per row to match the chunks."""
         return None if vector is None else Each(np.split(vector, self.bounds[1:-1]))
 
@@ -48,7 +50,7 @@ class Chunks:
         """The function's result for each chunk, or for those listed in `only`."""
         return self._calls(_apply, function, arguments, only)
 
-    def keep(self, function: Callable[..., Any], *arguments: Any) -> "Each":
+    def keep(self, function: Callable[..., Any], *arguments: Any) -> Each:
         """As `map`, but the results stay beside their chunks, to be passed to later calls."""
         return Each(self.map(function, *arguments))
 
@@ -104,26 +106,18 @@ class DaskChunks(Chunks):
         self.bounds = np.cumsum([0, *sizes])
 
     def spread(self, vector: np.ndarray | None) -> Each | None:
-        import dask
-
         parts = super().spread(vector)
         return parts and Each(dask.persist(*map(dask.delayed, parts.items)))
 
     def map(
         self, function: Callable[..., Any], *arguments: Any, only: Sequence[int] | None = None
     ) -> list[Any]:
-        import dask
-
         return list(dask.compute(*self._tasks(function, arguments, only)))
 
     def keep(self, function: Callable[..., Any], *arguments: Any) -> Each:
-        import dask
-
         return Each(dask.persist(*self._tasks(function, arguments)))
 
     def labels(self, function: Callable[..., np.ndarray], *arguments: Any) -> Any:
-        import dask.array as da
-
         tasks, sizes = self._tasks(function, arguments), np.diff(self.bounds).tolist()
         return da.concatenate(
             [
@@ -138,8 +132,6 @@ class DaskChunks(Chunks):
         arguments: Sequence[Any],
         only: Sequence[int] | None = None,
     ) -> list[Any]:
-        import dask
-
         # A shared array is one node of the graph, and not a copy in every task.
         shared = [dask.delayed(a) if isinstance(a, np.ndarray) else a for a in arguments]
         return self._calls(dask.delayed(_apply), function, shared, only)

@@ -217,7 +217,8 @@ def _result(
     workers: int,
 ) -> ScatterPartition:
     centers, sizes = cluster_means(sample.data, labels, k)
-    centers[sizes == 0] = centers[labels[0]]
+    occupied = int(labels[0])
+    centers[sizes == 0] = centers[occupied]
     value = sse = sum_of_squares(sample.data, centers, labels, workers)
     within = None
     if sse == 0:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from operator import itemgetter
-from typing import Any, TypeAlias, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -15,11 +15,13 @@ from ..._core.seeding import MAX_TRIALS, spread_seeds
 from ..._inputs.options import Seed, as_count, look_up
 from ..._inputs.partitions import Sample, as_centers
 from ..._inputs.seeds import as_generator
+lazy from ...measures.pairs import as_pairs
+lazy from ..cuts import cut_labels
+lazy from ..linkage import LINKAGES, build_linkage
 
 # Makes one run's seeds on so many threads. Its random numbers are drawn already, so runs can be
 # made in any order.
-Start: TypeAlias = Callable[[int], np.ndarray]
-Run = TypeVar("Run", bound=tuple[Any, ...])
+type Start = Callable[[int], np.ndarray]
 
 _DEFAULT_RESTARTS = {"k-means++": 1, "random": 10}
 LINKAGE_NAMES = ("ward", "average", "complete", "weighted", "centroid", "median", "single")
@@ -66,10 +68,6 @@ def first_rows(weights: np.ndarray | None, k: int) -> np.ndarray:
 
 
 def hierarchical_labels(X: np.ndarray, k: int, method: str, workers: int) -> np.ndarray:
-    from ...measures.pairs import as_pairs
-    from ..cuts import cut_labels
-    from ..linkage import LINKAGES, build_linkage
-
     if k == 1:
         return np.zeros(len(X), np.intp)
     pairs = as_pairs(X, name="X", workers=workers)
@@ -117,7 +115,7 @@ def plan_starts(sample: Sample, k: int, init: Any, n_init: int | None, rng: Seed
     return [plan(sample, k, generator) for _ in range(restarts)]
 
 
-def best_run(
+def best_run[Run: tuple[Any, ...]](
     run: Callable[[np.ndarray, int], Run],
     starts: list[Start],
     sample: Sample,

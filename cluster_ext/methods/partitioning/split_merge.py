@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
+lazy from scipy.spatial import KDTree
 
 from ..._core.cluster_totals import cluster_means, column_squares
 from ..._core.observations import Observations
@@ -38,12 +39,11 @@ class _Clusters:
                 )
             labels = nearest_labels(Sample(self.data), self.centers[kept], self.workers)
         self.labels = labels.astype(np.intp)
-        self.centers, self.sizes = cluster_means(self.data, self.labels, kept.sum())
+        self.centers, self.sizes = cluster_means(self.data, self.labels, int(kept.sum()))
 
     def split(self, max_sd: float, min_size: int, too_few: bool) -> bool:
-        deviations = np.sqrt(
-            column_squares(self.data, self.labels, self.centers) / self.sizes[:, None]
-        )
+        variances = column_squares(self.data, self.labels, self.centers) / self.sizes[:, None]
+        deviations = np.sqrt(variances)
         wide = deviations.max(axis=1) > max_sd
         if not too_few:
             labels = self.labels.astype(np.int32)
@@ -56,8 +56,6 @@ class _Clusters:
         return bool(wide.any())
 
     def merge(self, min_distance: float, max_merges: int) -> bool:
-        from scipy.spatial import KDTree
-
         pairs = KDTree(self.centers).query_pairs(min_distance, output_type="ndarray")
         gaps = np.linalg.norm(self.centers[pairs[:, 0]] - self.centers[pairs[:, 1]], axis=1)
         used: set[int] = set()

@@ -31,7 +31,7 @@ class Summary(NamedTuple):
     masses: np.ndarray
     sse: float
 
-    def joined(self, other: "Summary") -> "Summary":
+    def joined(self, other: Summary) -> Summary:
         masses = self.masses + other.masses
         shares = other.masses / np.where(masses > 0, masses, 1)
         means = self.means + (other.means - self.means) * shares[:, None]

@@ -5,6 +5,7 @@ is too small or too tight to be tested counts as not worth making.
 """
 
 import numpy as np
+lazy from scipy.special import betainc, betaln, fdtrc
 
 from ..disjunction import disjunction
 from ..evidence import Evidence, Reading, Undefined
@@ -35,8 +36,6 @@ def pseudo_t2(e: Evidence) -> Reading:
 
 def beale(e: Evidence) -> Reading:
     """Beale's F ratio for two clusters against one, on p and (m - 2) p degrees of freedom."""
-    from scipy.special import fdtrc
-
     m, whole, parts = _split_squares(e)
     values = (whole - parts) / parts / (2 ** (2 / e.dims) * (m - 1) / (m - 2) - 1)
     pvalues = fdtrc(e.dims, (m - 2) * e.dims, values.clip(0))
@@ -88,8 +87,6 @@ def log_p(e: Evidence) -> np.ndarray:
 
 def _log_beta_tail(a: float, b: float, x: float) -> float:
     """ln I_x(a, b), by its hypergeometric series where the value itself would underflow."""
-    from scipy.special import betainc, betaln
-
     if (tail := betainc(a, b, x)) > 1e-280:
         return np.log(tail)
     steps = np.arange(200 + a // 10)  # so far out in the tail, 1 - x is at least about 600 / a

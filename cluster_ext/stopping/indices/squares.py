@@ -1,6 +1,7 @@
 """Indices made of sums of squares and scatter matrices: T in all, W within clusters, B = T - W."""
 
 import numpy as np
+lazy from scipy.special import chdtrc
 
 from ..._interruptible import solve
 from ...methods.history import cubic_clustering, principal_spreads
@@ -103,8 +104,6 @@ def trace_winv_b(e: Evidence) -> np.ndarray:
 
 def wolfe(e: Evidence) -> Reading:
     """Wolfe's likelihood ratio of k + 1 against k normal clusters, and its χ² p-value."""
-    from scipy.special import chdtrc
-
     d, logs = e.scatter.d, e.scatter.log_det_within
     values = (e.n - 1 - d - (e.ks + 1) / 2) * (logs - e.following(logs))
     return Reading(values, chdtrc(2 * d, values.clip(0)))

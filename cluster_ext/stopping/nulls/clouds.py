@@ -1,14 +1,14 @@
 """Null models that keep the ranges, the columns or the covariance of the data."""
 
 from collections.abc import Callable
-from typing import TypeAlias
 
 import numpy as np
 from numpy.random import Generator
+lazy from scipy.optimize import isotonic_regression
 
 from ..._interruptible import thin_svd
 
-Sampler: TypeAlias = Callable[[Generator], np.ndarray]
+type Sampler = Callable[[Generator], np.ndarray]
 
 _MOST_HOLLOW_DIMENSIONS = 10  # in more, every cloud is a shell, and powers of radii overflow
 
@@ -100,8 +100,6 @@ def _robust_radii(scores: np.ndarray) -> np.ndarray:
 
 def _filled_in(radii: np.ndarray, rank: int) -> np.ndarray:
     """Rising radii, moved so that the density falls outwards: each row takes up more volume."""
-    from scipy.optimize import isotonic_regression
-
     if rank > _MOST_HOLLOW_DIMENSIONS:
         return radii
     return isotonic_regression(np.diff(radii**rank, prepend=0)).x.cumsum() ** (1 / rank)

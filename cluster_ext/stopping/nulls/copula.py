@@ -2,6 +2,7 @@
 
 import numpy as np
 from numpy.random import Generator
+lazy from scipy.special import ndtr, ndtri
 
 from ..._inputs.memory import require_memory
 from ..._interruptible import eigh, product
@@ -17,8 +18,6 @@ class Copula:
     """Correlated normals, mapped to the nearest unimodal distribution of each variable."""
 
     def __init__(self, X: np.ndarray) -> None:
-        from scipy.special import ndtr
-
         self.n, d = X.shape
         require_memory(16.0 * d * _STEPS, "the copula null", "Use fewer columns.")
         columns = [levels_of(column) for column in X.T]
@@ -44,8 +43,6 @@ class Copula:
 
 def _latent_factor(X: np.ndarray, columns: list[Levels]) -> np.ndarray:
     """F such that FᵀF is the correlation matrix of the normals behind the variables."""
-    from scipy.special import ndtri
-
     n, d = X.shape
     scores, series = np.zeros((n, d)), np.zeros((_HERMITE_TERMS, d))
     for j, (values, counts, *_) in enumerate(columns):

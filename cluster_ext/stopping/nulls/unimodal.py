@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+lazy from scipy.optimize import isotonic_regression
 
 _TURNING_POINTS = 16  # modes tried; the fit changes little between neighbours
 _MOST_KNOTS = 1000
@@ -37,8 +38,8 @@ def levels_of(column: np.ndarray) -> Levels:
     below, above = np.r_[gaps[0], gaps], np.r_[gaps, gaps[-1]]
     reach = np.where(counts > 1, np.minimum(below, above), 0)
     reach = np.where(np.maximum(below, above) < 1.9 * reach, reach, reach / 2)
-    lows, highs = values - np.minimum(below / 2, reach), values + np.minimum(above / 2, reach)
-    return Levels(values, counts, lows, highs)
+    down, up = np.minimum(below / 2, reach), np.minimum(above / 2, reach)
+    return Levels(values, counts, values - down, values + up)
 
 
 def unimodal_quantiles(levels: Levels, shares: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -63,8 +64,6 @@ def unimodal_quantiles(levels: Levels, shares: np.ndarray) -> tuple[np.ndarray, 
 
 def _nearest_unimodal(ordered: np.ndarray, ranks: np.ndarray) -> tuple[np.ndarray, float]:
     """Quantiles whose spacings fall and then rise, and their Kolmogorov distance from the data."""
-    from scipy.optimize import isotonic_regression
-
     spacings = np.diff(ordered)
     best, least = ordered, np.inf
     for turn in np.unique(np.linspace(0, len(spacings), _TURNING_POINTS + 1).astype(int)):
