@@ -234,6 +234,35 @@ cdef inline inlined finish_panel(
             ))
 
 
+cdef inline void prefetch_panel(double* row) noexcept nogil:
+    """So many rows are too many streams for the processor to foresee."""
+    cdef int line
+    for line in range(PANEL // 8):
+        prefetch(row + 8 * line)
+
+
+cdef inline inlined euclidean_panels(
+    int height, const Formula* formula, const double** points, const double* panels,
+    Py_ssize_t column, Py_ssize_t stop, Py_ssize_t ahead, double** rows,
+) noexcept nogil:
+    """Whole panels, in a loop short enough that one's roots overlap the next one's sums."""
+    cdef vec sums[TILE_ROWS * VECTORS]
+    cdef double gain = formula.gain
+    cdef const double* panel
+    cdef int r, v
+    while column < stop:
+        panel = panels + column * formula.stride
+        tile(f.SQUARED, False, height, formula, points, panel, sums, sums)
+        for r in range(height):
+            if ahead:
+                prefetch_panel(rows[r] + column + ahead)
+            for v in range(r * VECTORS, (r + 1) * VECTORS):
+                if formula.finish == f.ROOT:
+                    sums[v] = finish_sum(f.ROOT, formula, sums[v], sums[v])
+                v_store(rows[r] + column + v % VECTORS * LANES, sums[v] * gain)
+        column += PANEL
+
+
 cdef void fill_rows(
     const Formula* formula, const double** points, Py_ssize_t count, const double* panels,
     Py_ssize_t start, Py_ssize_t stop, double** rows, const double* norms,
@@ -248,21 +277,35 @@ cdef void fill_rows(
     cdef double edge[PANEL]
     cdef Py_ssize_t chunk = max(1, CHUNK_DOUBLES // (PANEL * max(formula.stride, 1))) * PANEL
     cdef Py_ssize_t chunk_start = start // PANEL * PANEL
-    cdef Py_ssize_t top, height, column, r, v, line, low, high
+    cdef Py_ssize_t top, height, column, r, v, low, high, ahead
     cdef const double* panel
+    cdef bint euclidean = formula.term == f.SQUARED and formula.finish in (f.SUM, f.ROOT) and (
+        formula.weights == NULL and not formula.gaps
+    )
     while chunk_start < stop:
         top = 0
         while top < count:
             height = min(<Py_ssize_t>TILE_ROWS, count - top)
             column = chunk_start
             while column < min(chunk_start + chunk, stop):
+                ahead = chunk if column + chunk < stop else 0
+                high = min(chunk_start + chunk, stop & -PANEL)
+                if euclidean and start <= column < high:
+                    if height == TILE_ROWS:
+                        euclidean_panels(
+                            TILE_ROWS, formula, points + top, panels, column, high, ahead,
+                            rows + top,
+                        )
+                    for r in range(top, top + height % TILE_ROWS):
+                        euclidean_panels(1, formula, points + r, panels, column, high, 0, rows + r)
+                    column = high
+                    continue
                 panel = panels + column * formula.stride
                 sum_terms(formula, points + top, height, panel, sums, extras)
                 low, high = max(column, start), min(column + PANEL, stop)
                 for r in range(height):
-                    # So many rows are too many streams for the processor to foresee.
-                    for line in range(PANEL // 8 if column + chunk < stop else 0):
-                        prefetch(rows[top + r] + column + chunk + 8 * line)
+                    if ahead:
+                        prefetch_panel(rows[top + r] + column + ahead)
                     for v in range(0 if column_norms == NULL else VECTORS):
                         sums[r * VECTORS + v] = (
                             v_load(column_norms + column + v * LANES) + norms[top + r]

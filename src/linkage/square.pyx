@@ -34,6 +34,7 @@ cdef union Bits:
 
 cdef struct Square:
     Py_ssize_t n, width, stride, n_alive
+    Py_ssize_t start  # of every scan: the columns before it are dead
     double* values
     double* sizes
     uint64_t* tags     # by column: its number while it is alive, and then every bit, which is NaN
@@ -53,7 +54,7 @@ cdef inline inlined least(const Square* square, const double* row, Neighbour* fo
     cdef uint64_t high = <uint64_t>(-MOST_OBJECTS)
     cdef vec exact = v_all(INFINITY), even = exact, odd = exact
     cdef vword value, tag
-    cdef Py_ssize_t column = 0
+    cdef Py_ssize_t column = square.start
     cdef Bits first
     while column < square.width:
         value = v_as_words(v_load(row + column))
@@ -93,7 +94,7 @@ cdef inline inlined merge(
     """Merge a into b. Every rule leaves infinity or NaN on the diagonal."""
     cdef Rule rule = square.rule
     cdef Union parts = Union(square.sizes[a], square.sizes[b], gap)
-    cdef Py_ssize_t other, column = 0, stride = square.stride
+    cdef Py_ssize_t other, column = square.start, stride = square.stride
     cdef const double* from_a = square.values + a * stride
     cdef double* from_b = square.values + b * stride
     cdef double* down = square.values + b
@@ -141,7 +142,7 @@ cdef inline inlined chain(int kind, Square* square, Links links) noexcept nogil:
     cdef const double* row
     cdef Neighbour nearest
     while next_search(&links):
-        row = square.values + links.top * square.stride
+        row, square.start = square.values + links.top * square.stride, links.lowest & -8
         least(square, row, &nearest)
         if links.previous.item >= 0 and links.previous.distance <= nearest.distance:
             nearest = links.previous
@@ -238,6 +239,7 @@ def square_linkage(
     square.rule.kind, square.rule.rooted = kind, rooted and not queued
     square.rule.alpha_a, square.rule.alpha_b, square.rule.beta, square.rule.gamma = coefficients
     square.n = square.n_alive = n
+    square.start = 0
     square.width = blocks_of(n, 8) * 8
     square.stride = square.width | 8  # an odd number of cache lines
     square.sizes, square.keys = arena.doubles(square.width), arena.doubles(square.width)
