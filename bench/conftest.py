@@ -10,6 +10,7 @@ import pytest
 from bench.measure import SLOW_SECONDS, Run, run_once
 
 ROWS: list[str] = []
+_BRIEF_SECONDS, _TURNS = 0.05, 8
 
 
 def _format(seconds: float) -> str:
@@ -20,6 +21,16 @@ def _format(seconds: float) -> str:
 def _warm(call: Callable[[], Any], first: Run) -> Run:
     """A first run can be mostly imports and page faults, so it is a poor guide to the rest."""
     return run_once(call) if first.seconds < 1 else first
+
+
+def _best_in_turns(calls: list[Callable[[], Any]], seconds: float) -> list[float]:
+    """All of a brief call's rounds can fall in one slow spell of the machine. Turns share those."""
+    rounds, number = Run(None, seconds, 0).repeats()
+    turns = [
+        [min(timeit.repeat(call, repeat=rounds, number=number)) / number for call in calls]
+        for _ in range(_TURNS)
+    ]
+    return [min(times) for times in zip(*turns, strict=True)]
 
 
 @pytest.fixture
@@ -52,6 +63,10 @@ def race(benchmark: Any, request: pytest.FixtureRequest) -> Callable[..., None]:
         rounds, calls = _warm(ours, mine).repeats()
         benchmark.pedantic(ours, rounds=rounds, iterations=calls)
         seconds = min(mine.seconds, benchmark.stats["min"])
+        if target and rivals and min(rivals)[0] < _BRIEF_SECONDS:
+            best, name, megabytes = min(rivals)
+            ours_again, theirs_again = _best_in_turns([ours, peers[name]], best)
+            seconds, rivals = min(seconds, ours_again), [(min(best, theirs_again), name, megabytes)]
         cells = [request.node.name.removeprefix("test_"), _format(seconds), "", "", "", ""]
         memory = f"{mine.megabytes:.0f}"
         if rivals:
