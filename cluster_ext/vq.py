@@ -190,14 +190,15 @@ def _refine(
     sample: Sample, book: np.ndarray, thresh: float, workers: int
 ) -> tuple[np.ndarray, float]:
     state, distortion, change = track_clusters(sample, book, workers), inf, inf
-    while change > thresh:
+    while True:
         if len(book) < state.book.k:
             state = track_clusters(sample, book, workers)
         total = residuals(sample.data, book, state.assign(book), True, None, workers)
+        if not change > thresh:  # one pass late, so that the distortion is this book's
+            return book, total / sample.data.n
         means, sizes = state.totals.means()
         book = _rounded(sample, means if sizes.all() else means[sizes > 0])
         distortion, change = total / sample.data.n, abs(distortion - total / sample.data.n)
-    return book, distortion
 
 
 def _generator(rng: Any, seed: Any) -> Any:

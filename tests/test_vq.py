@@ -54,6 +54,14 @@ def test_kmeans(d, seeding):
     assert_same(ours, theirs)
 
 
+@pytest.mark.parametrize("thresh", [0, 0.01, 10])
+def test_the_distortion_is_that_of_the_returned_book(thresh):
+    X = np.random.default_rng(0).normal(size=(500, 3))
+    book, distortion = vq.kmeans(X, 7, iter=3, thresh=thresh, rng=0)
+    assert distortion == pytest.approx(scipy_vq.vq(X, book)[1].mean(), rel=1e-12)
+    assert_same((book, distortion), scipy_vq.kmeans(X, 7, iter=3, thresh=thresh, rng=0))
+
+
 @pytest.mark.parametrize("dtype", ["f4", "f8"])
 def test_kmeans_drops_a_code_without_rows(dtype):
     X = data(3, dtype)
