@@ -80,7 +80,7 @@ def test_the_search_suits_the_data(shape, n, d, search):
 
 
 @pytest.mark.parametrize("method", ["centroid", "median"])
-@pytest.mark.parametrize(("d", "scale"), [(6, 1), (6, 1e200), (40, 1)])
+@pytest.mark.parametrize(("d", "scale"), [(6, 1), (6, 1e200), (32, 1)])
 def test_a_matrix_of_few_dimensions_is_linked_through_its_points(method, d, scale):
     y = pdist(table("groups", 2100, d))
     assert points_behind(Stored(y * scale, "y", 1), 1).shape == (2100, d)
@@ -104,7 +104,7 @@ def test_points_must_reproduce_every_distance():
         bent = square.copy()
         bent[i, j] = bent[j, i] = square[i, j] * (1 + 1e-9)
         assert points_behind(Stored(squareform(bent), "y", 1), 2) is None
-    for y in (pdist(X, "cityblock"), pdist(table("cloud", 300, 41)), np.zeros(45)):
+    for y in (pdist(X, "cityblock"), pdist(table("cloud", 300, 33)), np.zeros(45)):
         assert points_behind(Stored(y, "y", 1), 1) is None
 
 

@@ -10,7 +10,7 @@ from .._core.mismatch import distances_agree
 from ..measures.pairs import Stored
 from ..measures.recipes import Recipe
 
-_MOST_DIMENSIONS = 40  # beyond this, the points are no quicker than the matrix
+_MOST_DIMENSIONS = 32  # beyond this, the points are no quicker than the matrix
 _TOLERANCE = 1e-11  # relative, on every distance
 _NOISE = 1e-13  # a squared residual below this share of the largest distance's square is rounding
 _FINEST = 1e-5  # of the largest distance: rounding in the points would swamp a smaller one
