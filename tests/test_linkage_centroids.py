@@ -69,7 +69,8 @@ def test_memory_is_linear_where_no_tree_prunes(method, traced_peak):
 @pytest.mark.parametrize(
     ("shape", "n", "d", "search"),
     [
-        ("groups", 1000, 10, SketchedCentroids),
+        ("cloud", 1000, 10, SketchedCentroids),
+        ("groups", 6000, 10, TreeCentroids),
         ("cloud", 6000, 40, SketchedCentroids),
         ("cloud", 6000, 2, TreeCentroids),
         ("far", 1000, 40, TreeCentroids),

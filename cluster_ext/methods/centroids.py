@@ -14,6 +14,7 @@ _FEW_POINTS = 3000  # no tree of fewer prunes enough to repay building it
 _POINTS_PER_COLUMN = 250  # the same, for narrow tables
 _WELL_PRUNED = 0.095  # a tree wins if a search scans less than this share of the points
 _TOO_BLURRED = 0.01  # and if a sketch would leave this share of them to be measured
+_WARD_EFFORT = 2.2  # Ward's method screens this many times as many bounds as the other two
 
 
 def merge_centroids(
@@ -45,8 +46,10 @@ def searchable(
         return KdTree(points, "euclidean", sizes if method == "ward" else None, True, workers)
 
     n, d = points.shape
-    tree = new_tree() if n > min(_FEW_POINTS, _POINTS_PER_COLUMN * (d + 2)) else None
-    if tree is None or tree.scanned_share > _WELL_PRUNED:
+    effort = _WARD_EFFORT if method == "ward" else 1
+    few = min(_FEW_POINTS, _POINTS_PER_COLUMN * (d + 2) / effort**2)  # shares fall about as √n
+    tree = new_tree() if n > few else None
+    if tree is None or tree.scanned_share > _WELL_PRUNED * effort:
         sketch = sketch_of(points)
         if blurred_share(sketch) < _TOO_BLURRED:
             del tree
