@@ -106,7 +106,8 @@ def test_ctrl_c_does_not_wait_for_running_resamples(ctrl_c):
         begun.append(threading.current_thread())
         if index == 0:
             _thread.interrupt_main()
-        release.wait()
+        if not release.wait(30):  # a lost interrupt then fails the test, instead of hanging it
+            release.set()
 
     with pytest.raises(KeyboardInterrupt):
         resample(block, 10_000, workers=2)
