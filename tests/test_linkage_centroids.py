@@ -80,6 +80,12 @@ def test_the_search_suits_the_data(shape, n, d, search):
     assert type(centroids.searchable(table(shape, n, d), np.ones(n), "ward", 1)[0]) is search
 
 
+def test_ward_takes_a_tree_sooner_than_centroid_linkage_does():
+    X = table("groups", 1000, 10)
+    assert type(centroids.searchable(X, np.ones(1000), "ward", 1)[0]) is TreeCentroids
+    assert type(centroids.searchable(X, np.ones(1000), "centroid", 1)[0]) is SketchedCentroids
+
+
 @pytest.mark.parametrize("method", ["centroid", "median"])
 @pytest.mark.parametrize(("d", "scale"), [(6, 1), (6, 1e200), (32, 1)])
 def test_a_matrix_of_few_dimensions_is_linked_through_its_points(method, d, scale):

@@ -14,7 +14,7 @@ _FEW_POINTS = 3000  # no tree of fewer prunes enough to repay building it
 _POINTS_PER_COLUMN = 250  # the same, for narrow tables
 _WELL_PRUNED = 0.095  # a tree wins if a search scans less than this share of the points
 _TOO_BLURRED = 0.01  # and if a sketch would leave this share of them to be measured
-_WARD_EFFORT = 2.2  # Ward's method screens this many times as many bounds as the other two
+_WARD_EFFORT = 2.2  # a sketch takes about this many times as long for Ward's method
 
 
 def merge_centroids(
